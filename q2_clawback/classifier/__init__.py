@@ -1,0 +1,1 @@
+"""K-mers, fitting, scoring, confidence and orientation."""

@@ -1,0 +1,39 @@
+"""Reference sequences joined to their taxa."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..messages import few
+from .sequences import Sequences
+
+
+@dataclass(frozen=True)
+class Reference:
+    """Sequence i belongs to `taxa[taxon_of[i]]`. Taxa stand in order of first appearance."""
+
+    sequences: Sequences
+    taxa: list[str]
+    taxon_of: np.ndarray
+
+    @classmethod
+    def join(cls, sequences: Sequences, taxonomy: pd.Series) -> Reference:
+        """Keep the sequences that have a taxon, as the stock fitter does."""
+        labels = taxonomy.reindex(sequences.ids).to_numpy(object)
+        taxon_of, taxa = pd.factorize(np.where(labels == "", None, labels))
+        labelled = taxon_of >= 0
+        if not labelled.any():
+            raise ValueError(
+                f"None of the {len(sequences):,} reference sequences has a taxon. Their ids look "
+                f"like {few(sequences.ids)}, and the taxonomy's like {few(taxonomy.index)}. "
+                "Use sequences and a taxonomy from the same release of one database."
+            )
+        return cls(sequences.take(labelled), list(taxa), taxon_of[labelled])
+
+    def take(self, which: np.ndarray) -> Reference:
+        """Some of the sequences, with only the taxa that they belong to."""
+        taxon_of, kept = pd.factorize(self.taxon_of[which])
+        return Reference(self.sequences.take(which), [self.taxa[taxon] for taxon in kept], taxon_of)

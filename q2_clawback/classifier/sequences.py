@@ -1,0 +1,94 @@
+"""Many DNA sequences in one array, so that compiled code can walk them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+NUCLEOTIDES = b"ACGTRYKMSWBDHVN"
+COMPLEMENT = bytes.maketrans(NUCLEOTIDES, b"TGCAYRMKSWVHDBN")
+
+
+@dataclass(frozen=True)
+class Sequences:
+    """Sequence i is the upper-case ASCII in `letters[starts[i]:stops[i]]`."""
+
+    ids: np.ndarray
+    letters: np.ndarray
+    starts: np.ndarray
+    stops: np.ndarray
+
+    @classmethod
+    def from_records(cls, records: Iterable[tuple[str, str]]) -> Sequences:
+        """Pack (id, sequence) pairs."""
+        ids, letters, bounds = [], bytearray(), [0]
+        for name, sequence in records:
+            ids.append(name)
+            letters += sequence.encode("ascii").upper()
+            bounds.append(len(letters))
+        return cls._packed(ids, letters, bounds)
+
+    @classmethod
+    def read_fasta(cls, path: str) -> Sequences:
+        """Read a file that QIIME 2 has accepted as FASTA.
+
+        scikit-bio takes longer than classifying does, and dnaio refuses the byte-order marks
+        and non-ASCII headers that QIIME 2 allows.
+        """
+        ids, letters, bounds = [], bytearray(), []
+        with open(path, encoding="utf-8-sig") as fasta:
+            for line in fasta:
+                if line[0] == ">":
+                    ids.append(line[1:].split(None, 1)[0])
+                    bounds.append(len(letters))
+                else:
+                    letters += line.strip().upper().encode("ascii")
+        return cls._packed(ids, letters, [*bounds, len(letters)])
+
+    @classmethod
+    def _packed(cls, ids: list[str], letters: bytearray, bounds: list[int]) -> Sequences:
+        edges = np.array(bounds, np.int64)
+        return cls(np.array(ids, object), np.frombuffer(letters, np.uint8), edges[:-1], edges[1:])
+
+    def write_fasta(self, path: str) -> None:
+        with open(path, "w", encoding="utf-8") as fasta:
+            fasta.writelines(f">{name}\n{sequence}\n" for name, sequence in self.records())
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return self.stops - self.starts
+
+    def as_bytes(self) -> Iterator[bytes]:
+        letters = self.letters.data
+        bounds = zip(self.starts.tolist(), self.stops.tolist())
+        return (letters[start:stop].tobytes() for start, stop in bounds)
+
+    def records(self) -> Iterator[tuple[str, str]]:
+        return zip(self.ids, map(bytes.decode, self.as_bytes()))
+
+    def take(self, which: np.ndarray | slice | Sequence[int]) -> Sequences:
+        """Select by position, mask or slice. The letters are shared, not copied."""
+        starts, stops = (np.ascontiguousarray(edge[which]) for edge in (self.starts, self.stops))
+        return Sequences(self.ids[which], self.letters, starts, stops)
+
+    def trimmed(self, length: int) -> Sequences:
+        """The first `length` letters of each."""
+        stops = np.minimum(self.stops, self.starts + length)
+        return Sequences(self.ids, self.letters, self.starts, stops)
+
+    def reverse_complemented(self, where: np.ndarray | bool = True) -> Sequences:
+        """The opposite strand of the sequences marked by `where`; the others as they are."""
+        flips = np.broadcast_to(where, len(self))
+        if not flips.any():
+            return self
+        letters = bytearray().join(
+            sequence.translate(COMPLEMENT)[::-1] if flip else sequence
+            for sequence, flip in zip(self.as_bytes(), flips.tolist())
+        )
+        stops = np.cumsum(self.lengths)
+        return Sequences(self.ids, np.frombuffer(letters, np.uint8), stops - self.lengths, stops)

@@ -1,0 +1,1 @@
+"""QIIME 2 adapters and registration, one module per family of actions."""

@@ -1,0 +1,47 @@
+"""Progress bars on the user's terminal, where q2cli's redirection of output cannot hide them."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from ..progress import Progress, silent
+
+QUIET_SECONDS = 0.5
+BAR_FORMAT = "{l_bar}{bar}| {n:,}/{total:,} [{elapsed}<{remaining}]"
+
+
+@contextmanager
+def terminal_progress() -> Iterator[Progress]:
+    """A progress callback that draws one bar per step, or nothing if there is no terminal."""
+    with ExitStack() as stack:
+        try:
+            terminal = stack.enter_context(open("/dev/tty", "w"))
+        except OSError:
+            terminal = None
+        if terminal is None:
+            yield silent
+            return
+
+        from tqdm import tqdm
+
+        bar: Any = None
+        current = stack.enter_context(ExitStack())
+
+        def draw(step: str, done: int, total: int) -> None:
+            nonlocal bar
+            if bar is None or (bar.desc, bar.total) != (step, total):
+                current.close()
+                bar = current.enter_context(
+                    tqdm(
+                        desc=step,
+                        total=total,
+                        file=terminal,
+                        leave=False,
+                        delay=QUIET_SECONDS,
+                        dynamic_ncols=True,
+                        bar_format=BAR_FORMAT,
+                    )
+                )
+            bar.update(done - bar.n)
+
+        yield draw

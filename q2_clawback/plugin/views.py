@@ -1,0 +1,51 @@
+"""Converts between QIIME 2's views and the lower layers' objects.
+
+Actions ask the framework for files, which are read in bulk. Called as plain functions, they also
+take the usual Python views: `biom.Table`, and scikit-bio sequences in an iterator or a Series.
+"""
+
+from typing import Any
+
+import biom
+import pandas as pd
+from q2_types.feature_data import DNAFASTAFormat
+
+from ..classifier.reference import Reference
+from ..classifier.sequences import Sequences
+from ..weights.counts import Counts
+
+WEIGHT_COLUMN = "Weight"
+
+
+def as_sequences(view: Any) -> Sequences:
+    if isinstance(view, DNAFASTAFormat):
+        return Sequences.read_fasta(str(view))
+    if isinstance(view, pd.Series):
+        return Sequences.from_records((name, str(sequence)) for name, sequence in view.items())
+    return Sequences.from_records((sequence.metadata["id"], str(sequence)) for sequence in view)
+
+
+def as_reference(sequences: Any, taxonomy: pd.Series) -> Reference:
+    return Reference.join(as_sequences(sequences), taxonomy)
+
+
+def as_counts(view: Any) -> Counts:
+    return Counts.from_biom(view) if isinstance(view, biom.Table) else Counts.read_biom(str(view))
+
+
+def as_weights(view: Any) -> pd.Series:
+    """Class weights, indexed by the label of their taxon."""
+    table = as_counts(view)
+    if len(table.samples) != 1:
+        raise ValueError(
+            f"Class weights have one column, but this table has {len(table.samples):,}. Split it "
+            "into one table per column, then choose one or combine them with "
+            "`qiime clawback average-weights`."
+        )
+    if not table.matrix.sum() > 0:
+        raise ValueError("Every class weight is zero. Make the weights again from samples.")
+    return pd.Series(table.feature_totals, table.features)
+
+
+def weights_table(weights: pd.Series) -> biom.Table:
+    return biom.Table(weights.to_numpy()[:, None], weights.index.to_numpy(object), [WEIGHT_COLUMN])

@@ -1,0 +1,66 @@
+"""Types and help for the arguments that several actions share."""
+
+from q2_types.feature_data import FeatureData, Sequence, Taxonomy
+from q2_types.feature_table import FeatureTable, Frequency, RelativeFrequency
+from qiime2.plugin import Bool, Choices, Float, Int, List, Range, Str
+
+from .registration import Argument
+
+Weights = FeatureTable[RelativeFrequency]
+Share = Float % Range(0, 1, inclusive_end=True)
+
+SHARED = {
+    "reference_sequences": Argument(
+        FeatureData[Sequence],
+        "Reference sequences, ideally trimmed to the region that your primers amplify.",
+    ),
+    "reference_taxonomy": Argument(
+        FeatureData[Taxonomy],
+        "The taxon of each reference sequence. Sequences without one are skipped.",
+    ),
+    "samples": Argument(FeatureTable[Frequency], "Read counts of sequence variants by sample."),
+    "representative_sequences": Argument(
+        FeatureData[Sequence],
+        "The sequence of each feature in the samples. Needed when the feature ids are hashes or "
+        "OTU numbers and not the sequences themselves.",
+    ),
+    "class_weight": Argument(
+        Weights,
+        "How common each taxon is in the habitat. Weights are matched to taxa by label, and "
+        "every taxon needs one.",
+    ),
+    "class_weights": Argument(List[Weights], "Several sets of weights, such as one per habitat."),
+    "labels": Argument(List[Str], "A name for each set of weights, in the same order."),
+    "unobserved_weight": Argument(
+        Float,
+        "The share of the weight, from 0 to 1, that is spread evenly over all taxa, so that a "
+        "taxon never seen in the habitat can still be called.",
+    ),
+    "normalise": Argument(
+        Bool, "Give every sample the same say. Otherwise deeply sequenced samples count for more."
+    ),
+    "confidence": Argument(
+        Share | Str % Choices("disable"),
+        "Cut each name at the deepest rank that has this posterior probability. 0 keeps whole "
+        "names and reports their confidence; 'disable' keeps whole names and reports -1.",
+    ),
+    "method": Argument(
+        Str % Choices("naive-bayes", "neighbors"),
+        "'naive-bayes' gives the calls of classify-sklearn. 'neighbors' also compares each read "
+        "with individual reference sequences: it is slower, and needs the reference.",
+    ),
+    # Not the Threads type, which 2022.11 lacks and which refuses -1.
+    "n_jobs": Argument(
+        Int | Str % Choices("auto"),
+        "Threads to use; 0, -1 or 'auto' means all cores. Results do not depend on it.",
+    ),
+    "random_seed": Argument(
+        Int % Range(0, 2**32), "Seed of the random choices. The same seed gives the same result."
+    ),
+}
+
+CLASS_WEIGHT = {
+    "class_weight": Argument(
+        Weights, "One weight per reference taxon, for classify or fit-classifier-naive-bayes."
+    )
+}

@@ -1,0 +1,1 @@
+"""Class weights, and the ways to make them."""

@@ -1,0 +1,34 @@
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+setup(
+    name="q2-clawback",
+    version="1.0.0",
+    description="Habitat-specific class weights and fast classification for QIIME 2",
+    long_description=Path("README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    license="BSD-3-Clause",
+    python_requires=">=3.9",
+    packages=find_packages(include=["q2_clawback*"]),
+    package_data={"q2_clawback": ["citations.bib", "report/templates/*"]},
+    # QIIME 2 itself comes from conda. Lower bounds alone leave its pins in place.
+    install_requires=[
+        "biom-format>=2.1.12",
+        "h5py>=3",
+        "jinja2>=3",
+        "matplotlib>=3.6",
+        "numba>=0.56",
+        "numpy>=1.23",
+        "pandas>=1.5",
+        "platformdirs>=2",
+        "redbiom>=0.3.9",
+        "requests>=2.28",
+        "scikit-learn>=0.24",
+        "scipy>=1.8",
+        "tqdm>=4.60",
+        "urllib3>=1.26",
+    ],
+    entry_points={"qiime2.plugins": ["q2-clawback=q2_clawback.plugin_setup:plugin"]},
+    zip_safe=False,
+)
