@@ -1,0 +1,1 @@
+"""Charts and pages. They work offline, and show every label as plain text."""
