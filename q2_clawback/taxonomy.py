@@ -37,7 +37,7 @@ class TaxonTree:
 
     `first[t, r]` and `end[t, r]` bound the taxa that share taxon t's lineage down to rank r
     (0 is the top). Past a taxon's `depth` the run is empty. `order[t]` is where taxon t stood
-    in the labels given.
+    in the labels given, and `alphabetical[t]` where it stands among them sorted as plain text.
     """
 
     def __init__(self, labels: Sequence[str]) -> None:
@@ -45,6 +45,7 @@ class TaxonTree:
         order = sorted(range(len(labels)), key=lambda taxon: (lineages[taxon], labels[taxon]))
         self.order = np.array(order, np.intp)
         self.labels = [labels[taxon] for taxon in order]
+        self.alphabetical = np.argsort(sorted(range(len(order)), key=self.labels.__getitem__))
         self.depth = np.array([len(lineages[taxon]) for taxon in order], np.int32)
 
         names = np.full((len(order), self.depth.max()), None, object)

@@ -83,12 +83,10 @@ class Sequences:
 
     def reverse_complemented(self, where: np.ndarray | bool = True) -> Sequences:
         """The opposite strand of the sequences marked by `where`; the others as they are."""
-        flips = np.broadcast_to(where, len(self))
-        if not flips.any():
+        if not np.any(where):
             return self
-        letters = bytearray().join(
-            sequence.translate(COMPLEMENT)[::-1] if flip else sequence
-            for sequence, flip in zip(self.as_bytes(), flips.tolist())
-        )
+        strands = bytearray().join(self.as_bytes())
+        strands += strands.translate(COMPLEMENT)[::-1]
         stops = np.cumsum(self.lengths)
-        return Sequences(self.ids, np.frombuffer(letters, np.uint8), stops - self.lengths, stops)
+        starts = np.where(where, len(strands) - stops, stops - self.lengths)
+        return Sequences(self.ids, np.frombuffer(strands, np.uint8), starts, starts + self.lengths)

@@ -1,0 +1,188 @@
+"""From likelihoods and a prior to each read's best taxon and its confidence at every rank."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..taxonomy import TaxonTree
+from .compiled import compiled
+from .lanes import LANES, largest_sum
+from .scores import IMPOSSIBLE, Scores, in_blocks
+
+# Scores this near the best are compared exactly. It is far above their rounding error.
+CLOSE_CALL = 1e-3
+# A taxon this far below the best has a posterior under 2e-10.
+NEGLIGIBLE = 22.5
+# What lets the compiler vectorise sums and maxima.
+VECTORISED = {"nnan", "ninf", "nsz", "reassoc", "contract"}
+
+
+class Posterior:
+    """One pass over the blocks of taxa, which keeps only each block's peak and mass."""
+
+    def __init__(
+        self, scores: Scores, tree: TaxonTree, log_prior: np.ndarray, with_mass: bool
+    ) -> None:
+        self.scores, self.tree, self.log_prior = scores, tree, log_prior
+        self.block_priors = in_blocks(np.maximum(log_prior, IMPOSSIBLE), 2 * IMPOSSIBLE)
+        reads = len(scores)
+        self.best = np.full(reads, IMPOSSIBLE / 2)
+        shape = (len(self.block_priors), reads if with_mass else 0)
+        self.peaks, self.masses = np.empty(shape, np.float32), np.empty(shape, np.float32)
+        leaders = []
+        places, values = np.empty(reads * LANES, np.int64), np.empty(reads * LANES)
+        for index, prior in enumerate(self.block_priors):
+            peaks, masses = self.peaks[index], self.masses[index]
+            found = _survey(scores.block(index), prior, self.best, peaks, masses, places, values)
+            leaders.append((places[:found].copy(), values[:found].copy()))
+        self.taxon = self._winners(leaders)
+
+    def _winners(self, leaders: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+        places, values = map(np.concatenate, zip(*leaders))
+        firsts = np.repeat(LANES * np.arange(len(leaders)), [len(found) for found, _ in leaders])
+        close = values >= self.best[places // LANES] - CLOSE_CALL
+        reads, taxa = places[close] // LANES, firsts[close] + places[close] % LANES
+        winners = np.empty(len(self.best), np.int64)
+        winners[reads] = taxa
+        contested = np.bincount(reads)[reads] > 1
+        if contested.any():
+            reads, taxa = reads[contested], taxa[contested]
+            exact = self.scores.exact(reads, taxa) + self.log_prior[taxa]
+            # An exact tie goes to the first label in the alphabet, as in scikit-learn.
+            order = np.lexsort((self.tree.alphabetical[taxa], -exact, reads))
+            reads, first = np.unique(reads[order], return_index=True)
+            winners[reads] = taxa[order[first]]
+        return winners
+
+    def confidence_by_rank(self) -> np.ndarray:
+        """Reads by ranks: the posterior of the best taxon's lineage down to that rank."""
+        first, end = self.tree.first[self.taxon], self.tree.end[self.taxon]
+        # Column d sums the taxa that share exactly d ranks with the best one.
+        shells = np.zeros((len(self.taxon), first.shape[1] + 1))
+        split = np.empty(len(self.taxon), np.int64)
+        for index, prior in enumerate(self.block_priors):
+            peaks, masses, start = self.peaks[index], self.masses[index], index * LANES
+            reads = split[
+                : _add_whole_block(peaks, masses, self.best, start, first, end, shells, split)
+            ]
+            if len(reads):
+                block = self.scores.block(index, reads)
+                _add_split_block(block, prior, reads, self.best, start, first, end, shells)
+        inside = np.cumsum(shells[:, ::-1], axis=1)[:, ::-1]
+        return inside[:, 1:] / inside[:, :1]
+
+
+@compiled(inline="always")
+def _exp(x: float) -> np.float32:
+    """exp(x) to about 4e-6, for x up to 0. The library's exp is not vectorised."""
+    t = max(np.float32(x), np.float32(-40)) * np.float32(1 / 32)
+    y = np.float32(1 / 720) + t * np.float32(1 / 5040)
+    y = np.float32(1 / 24) + t * (np.float32(1 / 120) + t * y)
+    y = np.float32(1 / 2) + t * (np.float32(1 / 6) + t * y)
+    y = np.float32(1) + t * (np.float32(1) + t * y)
+    for _ in range(5):
+        y *= y
+    return y
+
+
+@compiled(fastmath=VECTORISED)
+def _survey(
+    block: np.ndarray,
+    prior: np.ndarray,
+    best: np.ndarray,
+    peaks: np.ndarray,
+    masses: np.ndarray,
+    places: np.ndarray,
+    values: np.ndarray,
+) -> int:
+    """Update `best`, fill `peaks` and `masses`, and list the scores that may yet win."""
+    found = 0
+    for read in range(len(block)):
+        peak = largest_sum(block, read, prior)
+        if peak >= best[read] - CLOSE_CALL:
+            best[read] = max(best[read], peak)
+            bar = best[read] - CLOSE_CALL
+            for lane in range(LANES):
+                if block[read, lane] + prior[lane] >= bar:
+                    places[found] = read * LANES + lane
+                    values[found] = block[read, lane] + prior[lane]
+                    found += 1
+        if len(peaks):
+            peaks[read] = peak
+            mass = np.float32(0)
+            if peak > best[read] - NEGLIGIBLE:
+                rounded = np.float64(peaks[read])
+                for lane in range(LANES):
+                    mass += _exp(block[read, lane] + prior[lane] - rounded)
+            masses[read] = mass
+    return found
+
+
+@compiled(inline="always")
+def _shared_ranks(first: np.ndarray, end: np.ndarray, read: int, start: int, stop: int) -> int:
+    """How many of the read's ranks hold all of the taxa from start to stop."""
+    shared = 0
+    for rank in range(first.shape[1]):
+        shared += (first[read, rank] <= start) & (stop <= end[read, rank])
+    return shared
+
+
+@compiled(fastmath=VECTORISED)
+def _add_whole_block(
+    peaks: np.ndarray,
+    masses: np.ndarray,
+    best: np.ndarray,
+    start: int,
+    first: np.ndarray,
+    end: np.ndarray,
+    shells: np.ndarray,
+    split: np.ndarray,
+) -> int:
+    """Add a block's mass where it lies in one shell; list the reads for which it does not."""
+    found = 0
+    for read in range(len(peaks)):
+        if peaks[read] > best[read] - NEGLIGIBLE:
+            shared = _shared_ranks(first, end, read, start, start + LANES)
+            if (
+                shared < first.shape[1]
+                and first[read, shared] < start + LANES
+                and start < end[read, shared]
+            ):
+                split[found] = read
+                found += 1
+            else:
+                shells[read, shared] += masses[read] * _exp(peaks[read] - best[read])
+    return found
+
+
+@compiled(fastmath=VECTORISED)
+def _add_split_block(
+    block: np.ndarray,
+    prior: np.ndarray,
+    reads: np.ndarray,
+    best: np.ndarray,
+    start: int,
+    first: np.ndarray,
+    end: np.ndarray,
+    shells: np.ndarray,
+) -> None:
+    shares = np.empty(LANES, np.float32)
+    for position in range(len(reads)):
+        read = reads[position]
+        own_best = best[read]
+        for lane in range(LANES):
+            shares[lane] = _exp(block[position, lane] + prior[lane] - own_best)
+        # Peel the ranks from the outside in: what each one leaves out is one shell.
+        low, high = 0, LANES
+        for rank in range(first.shape[1] + 1):
+            inner_low = inner_high = high
+            if rank < first.shape[1]:
+                inner_low = min(max(first[read, rank] - start, low), high)
+                inner_high = min(max(end[read, rank] - start, inner_low), high)
+            total = 0.0
+            for lane in range(low, inner_low):
+                total += shares[lane]
+            for lane in range(inner_high, high):
+                total += shares[lane]
+            shells[read, rank] += total
+            low, high = inner_low, inner_high

@@ -1,0 +1,98 @@
+"""Class weights from the reads counted for each taxon: the paper's formula."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from ..messages import few
+from ..taxonomy import UNASSIGNED, locate, ranks
+from .counts import Counts
+
+UNOBSERVED_WEIGHT = 1e-6
+
+
+def check_unobserved_weight(unobserved_weight: float) -> None:
+    if not 0 <= unobserved_weight <= 1:
+        raise ValueError(
+            f"unobserved_weight is a share, so it must be from 0 to 1, not {unobserved_weight}. "
+            f"The default, {UNOBSERVED_WEIGHT}, suits most uses."
+        )
+
+
+def check_has_reads(samples: Counts) -> None:
+    if not samples.matrix.data.any():
+        raise ValueError(
+            f"The table has no reads: all counts in its {len(samples.samples):,} samples are "
+            "zero. Check the filters that made it, and use a table with reads."
+        )
+
+
+def class_weights(
+    totals: np.ndarray, taxa: Sequence[str], unobserved_weight: float = UNOBSERVED_WEIGHT
+) -> pd.Series:
+    """(1 - u) p + u / K, for K taxa with shares p of the totals and the unobserved weight u."""
+    check_unobserved_weight(unobserved_weight)
+    if not totals.sum() > 0:
+        raise ValueError(
+            f"No read was classified as any of the {len(taxa):,} reference taxa, so there is "
+            "nothing to make weights from. Classify the reads against this same reference, "
+            "with `--p-confidence disable`."
+        )
+    shares = totals / totals.sum()
+    return pd.Series((1 - unobserved_weight) * shares + unobserved_weight / len(taxa), list(taxa))
+
+
+def weights_from_classification(
+    samples: Counts,
+    classification: pd.Series,
+    taxa: Sequence[str],
+    unobserved_weight: float = UNOBSERVED_WEIGHT,
+    normalise: bool = False,
+    allow_outside: bool = False,
+) -> pd.Series:
+    """Weights from samples and the taxon of each of their features."""
+    check_has_reads(samples)
+    taxon_of = locate_classified(samples, classification, taxa, allow_outside)
+    counts = (samples.normalised() if normalise else samples).collapsed(taxon_of, taxa)
+    return class_weights(counts.feature_totals, taxa, unobserved_weight)
+
+
+def locate_classified(
+    samples: Counts, classification: pd.Series, taxa: Sequence[str], allow_outside: bool
+) -> np.ndarray:
+    """The reference taxon of each feature, or -1 for those that have no reads or no such taxon."""
+    has_reads = samples.feature_totals > 0
+    label_of, labels = pd.factorize(classification.reindex(samples.features).where(has_reads))
+    unclassified = samples.features[has_reads & (label_of < 0)]
+    if len(unclassified):
+        raise ValueError(
+            f"{len(unclassified):,} of the {len(has_reads):,} features in the samples are not in "
+            f"the classification: {few(unclassified)}. Classify the sequences of this same table; "
+            "`qiime clawback sequence-variants-from-samples` extracts them."
+        )
+    found = locate(labels.tolist(), taxa)
+    refuse_strays(labels[found < 0].tolist(), taxa, allow_outside)
+    return np.append(found, -1)[label_of]
+
+
+def refuse_strays(strays: Sequence[str], taxa: Sequence[str], allow_outside: bool) -> None:
+    """Explain labels that the reference lacks, unless the user has agreed to leave them out."""
+    if allow_outside or not strays:
+        return
+    lineages = {lineage[:depth] for lineage in map(ranks, taxa) for depth in range(1, len(lineage))}
+    truncated = [label for label in strays if label == UNASSIGNED or ranks(label) in lineages]
+    if len(truncated) == len(strays):
+        raise ValueError(
+            f"The classification is truncated: {len(truncated):,} of its taxa stop short of a "
+            f"reference taxon, such as {few(truncated)}. Weights need whole names, so classify "
+            "again with `--p-confidence disable`. To leave those reads out instead, pass "
+            "`--p-allow-weight-outside-reference`."
+        )
+    foreign = sorted(set(strays).difference(truncated))
+    raise ValueError(
+        f"The classification does not match the reference, which lacks {len(foreign):,} of its "
+        f"taxa, such as {few(foreign)}. Classify against this same reference with "
+        "`--p-confidence disable`, or leave those reads out with "
+        "`--p-allow-weight-outside-reference`."
+    )
