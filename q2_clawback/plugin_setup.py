@@ -7,7 +7,9 @@ from qiime2.plugin import Citations, Plugin
 
 from . import __version__
 
-FAMILIES: list[str] = []
+FAMILIES: list[str] = [
+    "average",
+]
 
 citations = Citations.load(str(Path(__file__).with_name("citations.bib")))
 
