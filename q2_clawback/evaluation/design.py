@@ -9,9 +9,12 @@ import pandas as pd
 
 from ..messages import few
 from ..weights.counts import Counts
+from ..weights.from_counts import check_has_reads
 
 UNIFORM, AVERAGE, BESPOKE = "uniform", "average", "bespoke"
 ONLY_HABITAT = "all samples"
+# Every habitat is tested with every other's weights, so the work grows with their square.
+MOST_HABITATS = 100
 ATTEMPTS = 20
 
 
@@ -36,9 +39,8 @@ def fold_samples(
     Samples that are empty, or whose habitat is blank, are left out. The order of the table's
     samples does not matter.
     """
+    check_has_reads(counts)
     filled = np.flatnonzero(counts.sample_totals > 0)
-    if not len(filled):
-        raise ValueError("The table has no reads. Use the samples as they were before filtering.")
     filled = filled[np.argsort(counts.samples[filled])]
     habitat = pd.Series(ONLY_HABITAT, counts.samples[filled])
     if habitats is not None:
@@ -102,6 +104,11 @@ def _look_up(column: pd.Series, samples: pd.Index, role: str) -> pd.Series:
 def _check_habitat_names(names: list[str]) -> None:
     if not names:
         raise ValueError("The habitats column is blank for every sample. Choose another column.")
+    if len(names) > MOST_HABITATS:
+        raise ValueError(
+            f"The habitats column has {len(names):,} values, such as {few(names)}, and the limit "
+            f"is {MOST_HABITATS}. Choose a column with broader habitats."
+        )
     taken = [name for name in names if name in (UNIFORM, AVERAGE, BESPOKE)]
     if taken:
         raise ValueError(

@@ -64,6 +64,7 @@ def test_numbers_name_habitats_as_they_were_typed():
         ({"groups": list("abc"), "reads": [1] * 4}, "not in the groups metadata"),
         ({"groups": [*"abc", np.nan]}, "no value in the groups column: 's003'"),
         ({"habitats": [np.nan] * 3}, "blank for every sample"),
+        ({"habitats": [str(number) for number in range(101)]}, "101 values.* limit is 100"),
         ({"habitats": ["average"] * 3}, "'average' to name a weighting"),
         ({"habitats": ["gut", "Gut", "gut"]}, "differ only in case: 'gut', 'Gut'"),
         # Three subjects, each sharing a habitat with each other one, cannot go into two folds.

@@ -2,9 +2,13 @@
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from q2_clawback.classifier.reference import Reference
 from q2_clawback.classifier.sequences import Sequences
+from q2_clawback.evaluation.design import fold_samples
+from q2_clawback.evaluation.protocol import Settings, merge_folds, score_fold
+from q2_clawback.weights.counts import Counts
 
 
 def random_dna(seed, length=120):
@@ -23,3 +27,38 @@ def reference_of(sequences_by_taxon):
     ids = [f"r{number}" for number in range(len(pairs))]
     sequences = Sequences.from_records(zip(ids, (sequence for _, sequence in pairs)))
     return Reference.join(sequences, pd.Series([taxon for taxon, _ in pairs], ids))
+
+
+def counts_of(samples):
+    """A table of taxa by samples, from {sample: {taxon: reads}}."""
+    frame = pd.DataFrame(samples).fillna(0)
+    features, names = (axis.to_numpy(object) for axis in frame.axes)
+    return Counts(features, names, sparse.csr_matrix(frame.to_numpy(float)))
+
+
+def cross_validated(reference, samples, habitats=None, groups=None, **choices):
+    settings = Settings(**choices)
+    columns = (column and pd.Series(column) for column in (habitats, groups))
+    design = fold_samples(counts_of(samples), *columns, settings.folds, settings.random_seed)
+    folds = [score_fold(reference, design, fold + 1, settings) for fold in range(settings.folds)]
+    return merge_folds(folds, reference)
+
+
+ALPHA, BETA, GAMMA = "k__K; g__G; s__alpha", "k__K; g__G; s__beta", "k__K; g__H; s__gamma"
+
+
+def twins():
+    """Only the weights can tell alpha from beta. Gamma is unmistakable."""
+    return reference_of(
+        {ALPHA: [random_dna(1)] * 5, BETA: [random_dna(1)] * 5, GAMMA: [random_dna(2)] * 5}
+    )
+
+
+def twin_samples(**reads_by_habitat):
+    """Five like samples for each habitat, given its reads of alpha, beta and gamma."""
+    habitats = {f"{name}{number}": name for name in reads_by_habitat for number in range(5)}
+    samples = {
+        sample: dict(zip((ALPHA, BETA, GAMMA), reads_by_habitat[habitat]))
+        for sample, habitat in habitats.items()
+    }
+    return samples, habitats
