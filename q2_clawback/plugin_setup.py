@@ -8,6 +8,9 @@ from qiime2.plugin import Citations, Plugin
 from . import __version__
 
 FAMILIES: list[str] = [
+    "classifying",
+    "weighing",
+    "taxon_counts",
     "average",
 ]
 

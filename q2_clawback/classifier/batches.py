@@ -25,6 +25,7 @@ def map_batches(
     batch_size: int,
     threads: int,
     progress: Progress,
+    step: str = "Classifying reads",
 ) -> Iterator[tuple[np.ndarray, Result]]:
     """Give the positions of each batch of the reads at `which`, and what `work` made of it.
 
@@ -45,10 +46,10 @@ def map_batches(
 
     pool, done = ThreadPoolExecutor(threads), 0
     try:
-        progress("Classifying reads", done, len(which))
+        progress(step, done, len(which))
         for batch, result in zip(batches, pool.map(lambda b: work(reads.take(b)), batches)):
             done += len(batch)
-            progress("Classifying reads", done, len(which))
+            progress(step, done, len(which))
             yield batch, result
     finally:
         pool.shutdown(cancel_futures=True)

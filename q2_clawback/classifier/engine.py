@@ -86,3 +86,8 @@ def classify_with_each(
         for result, own in zip(results, calls):
             result.put(batch, own)
     return results
+
+
+def whole_names(model: Model, reads: Sequences, threads: int, progress: Progress) -> np.ndarray:
+    """The best taxon of each read that is already on the reference's strand."""
+    return classify(model, reads, None, None, "same", threads, progress).labels()

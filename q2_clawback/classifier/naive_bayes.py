@@ -65,7 +65,7 @@ class NaiveBayes:
         self.base = self.log_alpha - self.log_totals
         largest = max(block.log_counts.max(initial=self.log_alpha + 1) for block in self.blocks)
         self.step = (largest - self.log_alpha) / LARGEST_ENTRY
-        self.background = np.log(pooled + alpha)
+        self.background = np.log((pooled + alpha) / (pooled + alpha).sum())
 
     @classmethod
     def fit(cls, reference: Reference, progress: Progress = silent) -> NaiveBayes:

@@ -6,10 +6,9 @@ import biom
 import numpy as np
 import pandas as pd
 import qiime2
-from q2_types.feature_data import DNAFASTAFormat
 
 from ..classifier.sequences import Sequences
-from .views import weights_table
+from .views import fasta_of, weights_table
 
 HABITATS = ("gut", "soil")
 SAMPLES_PER_HABITAT = 10
@@ -66,8 +65,7 @@ def sample_table() -> biom.Table:
 
 
 def _sequences_artifact(records: Any) -> qiime2.Artifact:
-    fasta = DNAFASTAFormat()
-    Sequences.from_records(records).write_fasta(str(fasta))
+    fasta = fasta_of(Sequences.from_records(records))
     return qiime2.Artifact.import_data("FeatureData[Sequence]", fasta)
 
 

@@ -16,7 +16,7 @@ class Argument(NamedTuple):
 
 def register_action(
     registry: Any,
-    function: Callable,
+    function: Any,
     arguments: Mapping[str, Argument],
     outputs: Mapping[str, Argument] = None,
     examples: Sequence[Callable] = (),

@@ -4,7 +4,7 @@ Actions ask the framework for files, which are read in bulk. Called as plain fun
 take the usual Python views: `biom.Table`, and scikit-bio sequences in an iterator or a Series.
 """
 
-from typing import Any
+from typing import Any, Optional, Union
 
 import biom
 import pandas as pd
@@ -25,11 +25,27 @@ def as_sequences(view: Any) -> Sequences:
     return Sequences.from_records((sequence.metadata["id"], str(sequence)) for sequence in view)
 
 
+def as_representatives(view: Any) -> Optional[Sequences]:
+    return None if view is None else as_sequences(view)
+
+
+def fasta_of(sequences: Sequences) -> DNAFASTAFormat:
+    fasta = DNAFASTAFormat()
+    sequences.write_fasta(str(fasta))
+    return fasta
+
+
+def as_threshold(confidence: Union[float, str]) -> Optional[float]:
+    return None if confidence == "disable" else float(confidence)
+
+
 def as_reference(sequences: Any, taxonomy: pd.Series) -> Reference:
     return Reference.join(as_sequences(sequences), taxonomy)
 
 
 def as_counts(view: Any) -> Counts:
+    if isinstance(view, Counts):
+        return view
     return Counts.from_biom(view) if isinstance(view, biom.Table) else Counts.read_biom(str(view))
 
 

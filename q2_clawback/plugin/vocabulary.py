@@ -39,6 +39,22 @@ SHARED = {
     "normalise": Argument(
         Bool, "Give every sample the same say. Otherwise deeply sequenced samples count for more."
     ),
+    "allow_weight_outside_reference": Argument(
+        Bool, "Leave out reads classified as taxa that the reference lacks, instead of stopping."
+    ),
+    "max_unmatched": Argument(
+        Share,
+        "Reads unlike the whole reference, such as host DNA, are left out. Stop if they are more "
+        "than this share of all reads, which suggests a reference for another region or gene.",
+    ),
+    "taxon_counts": Argument(
+        List[FeatureTable[Frequency]], "Tables from count-taxa. They are added together."
+    ),
+    "num_partitions": Argument(
+        Int % Range(1, 1000, inclusive_end=True),
+        "Classify the variants in this many separate steps, which --parallel runs side by side. "
+        "By default 1, or 4 under --parallel. Results do not depend on it.",
+    ),
     "confidence": Argument(
         Share | Str % Choices("disable"),
         "Cut each name at the deepest rank that has this posterior probability. 0 keeps whole "

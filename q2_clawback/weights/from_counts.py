@@ -53,32 +53,30 @@ def weights_from_classification(
 ) -> pd.Series:
     """Weights from samples and the taxon of each of their features."""
     check_has_reads(samples)
-    taxon_of = locate_classified(samples, classification, taxa, allow_outside)
-    counts = (samples.normalised() if normalise else samples).collapsed(taxon_of, taxa)
+    with_reads = samples.take_features(samples.feature_totals > 0)
+    label_of, labels = pd.factorize(labels_of(with_reads.features, classification))
+    found = locate(labels.tolist(), taxa)
+    if not allow_outside:
+        _refuse_strays(labels[found < 0].tolist(), taxa)
+    counts = (with_reads.normalised() if normalise else with_reads).collapsed(found[label_of], taxa)
     return class_weights(counts.feature_totals, taxa, unobserved_weight)
 
 
-def locate_classified(
-    samples: Counts, classification: pd.Series, taxa: Sequence[str], allow_outside: bool
-) -> np.ndarray:
-    """The reference taxon of each feature, or -1 for those that have no reads or no such taxon."""
-    has_reads = samples.feature_totals > 0
-    label_of, labels = pd.factorize(classification.reindex(samples.features).where(has_reads))
-    unclassified = samples.features[has_reads & (label_of < 0)]
+def labels_of(features: np.ndarray, classification: pd.Series) -> np.ndarray:
+    labels = classification.reindex(features)
+    unclassified = features[labels.isna().to_numpy()]
     if len(unclassified):
         raise ValueError(
-            f"{len(unclassified):,} of the {len(has_reads):,} features in the samples are not in "
-            f"the classification: {few(unclassified)}. Classify the sequences of this same table; "
+            f"{len(unclassified):,} of {len(features):,} features in the samples are not in the "
+            f"classification: {few(unclassified)}. Classify the sequences of this same table; "
             "`qiime clawback sequence-variants-from-samples` extracts them."
         )
-    found = locate(labels.tolist(), taxa)
-    refuse_strays(labels[found < 0].tolist(), taxa, allow_outside)
-    return np.append(found, -1)[label_of]
+    return labels.to_numpy(object)
 
 
-def refuse_strays(strays: Sequence[str], taxa: Sequence[str], allow_outside: bool) -> None:
-    """Explain labels that the reference lacks, unless the user has agreed to leave them out."""
-    if allow_outside or not strays:
+def _refuse_strays(strays: Sequence[str], taxa: Sequence[str]) -> None:
+    """Say why the reference lacks these labels."""
+    if not strays:
         return
     lineages = {lineage[:depth] for lineage in map(ranks, taxa) for depth in range(1, len(lineage))}
     truncated = [label for label in strays if label == UNASSIGNED or ranks(label) in lineages]

@@ -1,0 +1,41 @@
+"""The cores and memory that this process may use."""
+
+from __future__ import annotations
+
+import resource
+from pathlib import Path
+
+import joblib
+import psutil
+
+
+def thread_count(n_jobs: int | str) -> int:
+    """0, -1 and 'auto' mean all cores; -2 means all but one, and so on, as in joblib."""
+    cores = joblib.cpu_count()
+    if n_jobs in (0, "auto"):
+        return cores
+    return min(int(n_jobs), cores) if int(n_jobs) > 0 else max(cores + 1 + int(n_jobs), 1)
+
+
+def usable_memory() -> int:
+    """Bytes left under the machine's memory, `ulimit -v`, and a container's or a job's limit."""
+    used = psutil.Process().memory_info()
+    limits = [limit - used.rss for limit in (psutil.virtual_memory().total, *_cgroup_limits())]
+    address_space = resource.getrlimit(resource.RLIMIT_AS)[0]
+    if address_space != resource.RLIM_INFINITY:
+        limits.append(address_space - used.vms)
+    return max(min(limits), 0)
+
+
+def _cgroup_limits() -> list[int]:
+    membership, root = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+    files = []
+    for line in membership.read_text().splitlines() if membership.exists() else []:
+        group = Path(line.split(":", 2)[2].lstrip("/"))
+        for folder in (group, *group.parents):
+            files += [
+                root / folder / "memory.max",
+                root / "memory" / folder / "memory.limit_in_bytes",
+            ]
+    values = [file.read_text().strip() for file in files if file.exists()]
+    return [int(value) for value in values if value.isdigit()]

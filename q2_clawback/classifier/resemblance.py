@@ -1,0 +1,54 @@
+"""How much a read looks like the reference, in nats per k-mer above random sequence."""
+
+import numpy as np
+
+from .compiled import compiled
+from .posterior import Posterior
+from .scores import Model
+from .sequences import Sequences
+
+# Measured on 16S and ITS references: see docs/weights.md.
+TYPICAL_POOLED_FIT = 0.3
+FOREIGN_POOLED_FIT = -0.3
+CLOSE_BEST_FIT = 2.0
+FOREIGN_BEST_FIT = -0.15
+
+
+def pooled_fit(model: Model, reads: Sequences) -> np.ndarray:
+    """Against the k-mers of all taxa together, which costs next to nothing."""
+    means = _mean_per_read(*model.settings.hashed(reads), model.background)
+    return means + np.log(model.settings.features)
+
+
+def best_fit(model: Model, reads: Sequences) -> np.ndarray:
+    """Against the taxon that fits best, whatever the prior."""
+    flat = np.zeros(len(model.tree))
+    best = Posterior(model.score(reads), model.tree, flat, with_mass=False).best
+    bounds, _, norm = model.settings.kmers(reads)
+    return best * norm / np.diff(bounds) + np.log(model.settings.features)
+
+
+def are_like_reference(model: Model, reads: Sequences) -> np.ndarray:
+    """Which reads could come from the gene and region of the stock naive Bayes model given.
+
+    Neither fit is enough alone. The pooled one says little about a variable marker such as ITS.
+    The best one is fooled by the few sequences of other regions that trimmed references hold.
+    """
+    pooled = pooled_fit(model, reads)
+    alike = pooled >= TYPICAL_POOLED_FIT
+    doubtful = np.flatnonzero(~alike)
+    if len(doubtful):
+        needed = np.where(pooled[doubtful] > FOREIGN_POOLED_FIT, FOREIGN_BEST_FIT, CLOSE_BEST_FIT)
+        alike[doubtful] = best_fit(model, reads.take(doubtful)) > needed
+    return alike
+
+
+@compiled
+def _mean_per_read(bounds: np.ndarray, features: np.ndarray, values: np.ndarray) -> np.ndarray:
+    means = np.empty(len(bounds) - 1)
+    for read in range(len(means)):
+        total = 0.0
+        for feature in features[bounds[read] : bounds[read + 1]]:
+            total += values[feature]
+        means[read] = total / (bounds[read + 1] - bounds[read])
+    return means

@@ -1,0 +1,28 @@
+"""Picks out the reads that resemble the reference, and turns them to its strand."""
+
+import numpy as np
+
+from ..progress import Progress, silent
+from .batches import map_batches
+from .naive_bayes import NaiveBayes
+from .orientation import are_reversed
+from .resemblance import are_like_reference
+from .sequences import Sequences
+
+
+def screen(
+    model: NaiveBayes, reads: Sequences, threads: int = 1, progress: Progress = silent
+) -> tuple[np.ndarray, Sequences]:
+    """A mask of the reads that are like the reference, and those reads in its orientation."""
+
+    def screen_batch(batch: Sequences) -> tuple[np.ndarray, np.ndarray]:
+        flips = are_reversed(model, batch, "auto")
+        return are_like_reference(model, batch.reverse_complemented(flips)), flips
+
+    alike, flips = np.zeros((2, len(reads)), bool)
+    readable = np.flatnonzero(model.settings.are_readable(reads))
+    for batch, found in map_batches(
+        screen_batch, reads, readable, model.batch_size, threads, progress, "Screening reads"
+    ):
+        alike[batch], flips[batch] = found
+    return alike, reads.take(alike).reverse_complemented(flips[alike])

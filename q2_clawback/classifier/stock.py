@@ -1,0 +1,161 @@
+"""Converts between the engine's model and the scikit-learn pipeline of a stock classifier."""
+
+from __future__ import annotations
+
+import copy
+import mmap
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from sklearn.feature_extraction.text import HashingVectorizer
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import Pipeline
+
+from ..progress import Progress, silent
+from ..taxonomy import TaxonTree
+from .fitting import feature_counts
+from .kmers import STOCK, KmerSettings
+from .lanes import LANES
+from .machine import usable_memory
+from .naive_bayes import STOCK_ALPHA, NaiveBayes
+from .priors import align_weights, log_weights
+from .reference import Reference
+from .sequences import Sequences
+
+# scikit-learn raises a smaller alpha to this in some versions, and not in others.
+SMALLEST_ALPHA = 1e-10
+PREDICTION_BATCH = 2000
+
+
+def unsupported_part(pipeline: Pipeline) -> str | None:
+    """What keeps the engine from giving this classifier's calls, if anything does."""
+    steps = [step for _, step in pipeline.steps]
+    if not (
+        len(steps) == 2
+        and isinstance(steps[0], HashingVectorizer)
+        and isinstance(steps[1], MultinomialNB)
+    ):
+        return " followed by ".join(type(step).__name__ for step in steps)
+    vectorizer, estimator = steps
+    supported = {
+        "analyzer": vectorizer.analyzer in ("char", "char_wb"),
+        "alternate_sign": not vectorizer.alternate_sign,
+        "preprocessor": vectorizer.preprocessor is None,
+        "dtype": np.dtype(vectorizer.dtype) == np.float64,
+        "alpha": np.ndim(estimator.alpha) == 0 and estimator.alpha >= SMALLEST_ALPHA,
+    }
+    unusual = [setting for setting, fine in supported.items() if not fine]
+    return f"an unusual {' and '.join(unusual)}" if unusual else None
+
+
+def import_pipeline(pipeline: Pipeline, progress: Progress = silent) -> NaiveBayes:
+    """The engine's model of a stock classifier, with its k-mer settings and its priors."""
+    unsupported = unsupported_part(pipeline)
+    if unsupported:
+        raise ValueError(
+            f"This classifier uses {unsupported}, so it is not the naive Bayes classifier of DNA "
+            "k-mers that clawback runs. Use `qiime feature-classifier classify-sklearn` with it, "
+            "or give the reference sequences and taxonomy instead."
+        )
+    vectorizer, estimator = pipeline[0], pipeline[1]
+    settings = KmerSettings(
+        shortest=vectorizer.ngram_range[0],
+        longest=vectorizer.ngram_range[1],
+        features=vectorizer.n_features,
+        padded=vectorizer.analyzer == "char_wb",
+        lowercase=bool(vectorizer.lowercase),
+        binary=bool(vectorizer.binary),
+        norm=vectorizer.norm,
+    )
+    tree = TaxonTree(estimator.classes_.tolist())
+    counts = _rows_in_blocks(estimator.feature_count_, tree.order)
+    log_prior = np.array(estimator.class_log_prior_)[tree.order]
+    return NaiveBayes(tree, counts, settings, estimator.alpha, log_prior, progress)
+
+
+def _rows_in_blocks(counts: np.ndarray, order: np.ndarray) -> Iterator[np.ndarray]:
+    for first in range(0, len(order), LANES):
+        yield np.array(counts[order[first : first + LANES]])
+        if isinstance(counts.base, mmap.mmap):
+            # Pages already read would otherwise count as this process's memory.
+            counts.base.madvise(mmap.MADV_DONTNEED)
+
+
+def check_exportable(reference: Reference) -> None:
+    """Refuse a stock classifier that would not fit in memory. It holds two dense tables."""
+    needed = 2 * len(reference.taxa) * STOCK.features * np.dtype(float).itemsize
+    available = usable_memory()
+    if needed > 0.9 * available:
+        raise ValueError(
+            f"A TaxonomicClassifier of these {len(reference.taxa):,} taxa needs "
+            f"{needed / 1e9:.1f} GB of memory, and {available / 1e9:.1f} GB is available. Use "
+            "`qiime clawback classify` with the reference and the weights instead: it gives the "
+            "same calls without a classifier, in a fraction of the memory."
+        )
+
+
+def export_pipeline(
+    reference: Reference,
+    weights: pd.Series | None,
+    estimator_type: type[MultinomialNB],
+    progress: Progress = silent,
+) -> Pipeline:
+    """What fit-classifier-naive-bayes would make, around an estimator of the given type."""
+    check_exportable(reference)
+    order = np.argsort(np.array(reference.taxa, object))
+    estimator = estimator_type(alpha=STOCK_ALPHA, fit_prior=False)
+    estimator.classes_ = np.array(reference.taxa)[order]
+    estimator.class_log_prior_ = np.full(len(order), -np.log(len(order)))
+    if weights is not None:
+        _set_prior(estimator, weights)
+    estimator.n_features_in_ = STOCK.features
+    estimator.class_count_ = np.bincount(reference.taxon_of)[order].astype(float)
+    estimator.feature_count_, estimator.feature_log_prob_ = np.empty(
+        (2, len(order), STOCK.features)
+    )
+    for index, counts in enumerate(feature_counts(reference, order, STOCK)):
+        rows = slice(index * LANES, index * LANES + len(counts))
+        estimator.feature_count_[rows] = counts
+        smoothed = counts + STOCK_ALPHA
+        estimator.feature_log_prob_[rows] = np.log(smoothed) - np.log(smoothed.sum(1))[:, None]
+        progress("Fitting taxa", rows.stop, len(order))
+    vectorizer = HashingVectorizer(
+        analyzer="char_wb",
+        ngram_range=(STOCK.shortest, STOCK.longest),
+        n_features=STOCK.features,
+        alternate_sign=False,
+    )
+    return Pipeline([("feat_ext", vectorizer), ("classify", estimator)])
+
+
+def reweighted(pipeline: Pipeline, weights: pd.Series) -> Pipeline:
+    """The same classifier with another prior. Its fitted tables are shared, not copied."""
+    name, estimator = pipeline.steps[-1]
+    if not hasattr(estimator, "class_log_prior_"):
+        raise ValueError(
+            f"Only a naive Bayes classifier can be reweighted, and this is a "
+            f"{type(estimator).__name__}. Train it again with `qiime feature-classifier "
+            "fit-classifier-sklearn --i-class-weight`."
+        )
+    estimator = copy.copy(estimator)
+    for attribute, value in vars(estimator).items():
+        if isinstance(value, np.memmap):
+            setattr(estimator, attribute, np.asarray(value))
+    _set_prior(estimator, weights)
+    return Pipeline([*pipeline.steps[:-1], (name, estimator)])
+
+
+def _set_prior(estimator: MultinomialNB, weights: pd.Series) -> None:
+    prior = align_weights(weights, estimator.classes_.tolist())
+    estimator.class_prior = tuple(prior.tolist())
+    estimator.class_log_prior_ = log_weights(prior)
+
+
+def predict(pipeline: Pipeline, reads: Sequences) -> list[str]:
+    """Whole names from a classifier of any kind, by scikit-learn itself."""
+    labels: list[str] = []
+    for start in range(0, len(reads), PREDICTION_BATCH):
+        batch = reads.take(slice(start, start + PREDICTION_BATCH))
+        labels.extend(map(str, pipeline.predict(list(batch.as_bytes()))))
+    return labels

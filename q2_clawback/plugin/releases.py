@@ -1,0 +1,22 @@
+"""Everything that differs between the supported releases of QIIME 2."""
+
+from typing import Any
+
+from q2_feature_classifier import _taxonomic_classifier
+
+TaxonomicClassifier = _taxonomic_classifier.TaxonomicClassifier
+ClassifierFormat = _taxonomic_classifier.TaxonomicClassiferTemporaryPickleDirFmt
+
+
+def runs_in_parallel(ctx: Any) -> bool:
+    """2024.5 has a flag on its one context, rachis a class of its own, and 2022.11 neither."""
+    return getattr(ctx, "parallel", False) or type(ctx).__name__ == "ParallelContext"
+
+
+def finished(result: Any) -> Any:
+    """Wait for a step's result.
+
+    Under --parallel a step gives a proxy, unless it was found in the result pool. 2024.5 refuses
+    a list that holds both kinds, and does not look in the pool for a step that is given a proxy.
+    """
+    return result.result() if hasattr(result, "result") else result

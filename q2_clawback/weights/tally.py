@@ -1,0 +1,70 @@
+"""Tables of reads by taxon, in which one row keeps the reads that are unlike the reference."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ..messages import few
+from ..taxonomy import UNASSIGNED
+from .counts import Counts
+
+MAX_UNMATCHED = 0.5
+
+
+def partition_of(samples: Counts, partition: int, partitions: int) -> Counts:
+    """One of `partitions` equal runs, counted from 1, of the features that have reads."""
+    if not 1 <= partition <= partitions:
+        raise ValueError(f"The partition must be from 1 to {partitions}, not {partition}.")
+    with_reads = np.flatnonzero(samples.feature_totals > 0)
+    return samples.take_features(np.array_split(with_reads, partitions)[partition - 1])
+
+
+def tally(samples: Counts, labels: np.ndarray) -> Counts:
+    """Sum the features that have the same label. There is always a row of Unassigned."""
+    taxon_of, taxa = pd.factorize(np.append(labels, UNASSIGNED), sort=True)
+    return samples.collapsed(taxon_of[:-1], list(taxa))
+
+
+def merge_tallies(parts: Sequence[Counts]) -> Counts:
+    """Sum tables by the labels of their rows and columns."""
+    samples = pd.Index(pd.unique(np.concatenate([part.samples for part in parts])))
+    matrices = []
+    for part in parts:
+        columns = samples.get_indexer(part.samples)[part.matrix.indices]
+        shape = (len(part.features), len(samples))
+        matrices.append(sparse.csr_matrix((part.matrix.data, columns, part.matrix.indptr), shape))
+    labels = np.concatenate([part.features for part in parts])
+    return tally(Counts(labels, samples.to_numpy(), sparse.vstack(matrices, "csr")), labels)
+
+
+def check_max_unmatched(max_unmatched: float) -> None:
+    if not 0 <= max_unmatched <= 1:
+        raise ValueError(f"max_unmatched is a share from 0 to 1, not {max_unmatched}.")
+
+
+def check_matched(samples: Counts, alike: np.ndarray, max_unmatched: float) -> None:
+    """Refuse if too many reads belong to the features that are not like the reference."""
+    check_max_unmatched(max_unmatched)
+    reads = samples.feature_totals
+    unmatched, total = reads[~alike].sum(), reads.sum()
+    if unmatched <= max_unmatched * total and unmatched < total:
+        return
+    strays = samples.take_features(~alike).sample_totals
+    worst = samples.samples[np.argsort(-strays, kind="stable")[: np.count_nonzero(strays)]]
+    raise ValueError(
+        f"{unmatched / total:.1%} of the reads ({unmatched:,.0f} of {total:,.0f}) are unlike "
+        f"anything in the reference; the samples with most are {few(worst)}. They probably come "
+        "from another region or gene: use a reference that covers what your primers amplify, and "
+        "remove primers and adapters. If they are host or other stray DNA, raise "
+        f"`--p-max-unmatched` (now {max_unmatched}) to leave them out."
+    )
+
+
+def matched_only(taxon_counts: Counts, max_unmatched: float) -> Counts:
+    alike = taxon_counts.features != UNASSIGNED
+    check_matched(taxon_counts, alike, max_unmatched)
+    return taxon_counts.take_features(alike)

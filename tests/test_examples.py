@@ -1,0 +1,18 @@
+"""Every action has a usage example, and every example runs."""
+
+import pytest
+from qiime2.sdk import PluginManager
+from qiime2.sdk.usage import ExecutionUsage
+
+ACTIONS = PluginManager().plugins["clawback"].actions
+
+
+@pytest.mark.parametrize("action", ACTIONS)
+def test_examples_run(action, example_host):
+    assert ACTIONS[action].examples
+    for example in ACTIONS[action].examples.values():
+        use = ExecutionUsage()
+        example(use)
+        results = [variable.value for variable in use.render().values()]
+        made = {str(result.type) for result in results if hasattr(result, "uuid")}
+        assert made >= {str(o.qiime_type) for o in ACTIONS[action].signature.outputs.values()}
