@@ -12,6 +12,7 @@ FAMILIES: list[str] = [
     "weighing",
     "taxon_counts",
     "average",
+    "profiles",
 ]
 
 citations = Citations.load(str(Path(__file__).with_name("citations.bib")))

@@ -1,0 +1,62 @@
+"""Lets `qiime tools import` read MetaPhlAn's and Bracken's tables.
+
+A transformer is not told which semantic type is wanted, so counts have formats of their own.
+Format names are shared by all plugins, hence the prefix.
+"""
+
+from typing import Any
+
+from q2_types.feature_table import BIOMV210Format
+from qiime2.plugin import TextFileFormat, ValidationError
+
+from ..weights.counts import Counts
+
+
+class _ProfileFormat(TextFileFormat):
+    has_counts = False
+
+    def read(self) -> Counts:
+        from ..weights.profile_files import read_profiles
+
+        return read_profiles(self.path, counts=self.has_counts)
+
+    def _validate_(self, level: str) -> None:
+        try:
+            self.read()
+        except ValueError as error:
+            raise ValidationError(str(error)) from error
+
+
+class ClawbackMetaPhlAnFormat(_ProfileFormat):
+    """A MetaPhlAn 2, 3 or 4 profile, single or merged, as FeatureTable[RelativeFrequency]."""
+
+
+class ClawbackMetaPhlAnCountsFormat(_ProfileFormat):
+    """The read counts of MetaPhlAn's -t rel_ab_w_read_stats, as FeatureTable[Frequency]."""
+
+    has_counts = True
+
+
+class ClawbackBrackenFormat(_ProfileFormat):
+    """A Bracken table, single or combined, as FeatureTable[RelativeFrequency]."""
+
+
+class ClawbackBrackenCountsFormat(_ProfileFormat):
+    """The read counts of a Bracken table, single or combined, as FeatureTable[Frequency]."""
+
+    has_counts = True
+
+
+def register_formats(plugin: Any) -> None:
+    for profile_format in _ProfileFormat.__subclasses__():
+
+        def to_biom(file: _ProfileFormat) -> BIOMV210Format:
+            result = BIOMV210Format()
+            with result.open() as hdf5:
+                file.read().to_biom().to_hdf5(hdf5, generated_by="q2-clawback")
+            return result
+
+        # The framework takes the source format from the annotation.
+        to_biom.__annotations__["file"] = profile_format
+        plugin.register_formats(profile_format)
+        plugin.register_transformer(to_biom)

@@ -1,0 +1,150 @@
+"""Class weights from shotgun profiles, whose rows are lineages or species names."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ..classifier.reference import Reference
+from ..messages import few
+from .counts import Counts
+from .from_counts import check_unobserved_weight, class_weights
+from .matching import Match, match_names
+from .names import TOO_WIDE, Name, is_unclassified, names_in, parts_of, split_prefix, words_of
+
+REMAINDER = "|unclassified"
+# A remainder is put down to rounding below these shares of its clade, or of the largest clade.
+ROUNDING_IN_CLADE = 1e-3
+ROUNDING_IN_SAMPLE = 1e-6
+# Clades are totals unless their members exceed them by this share. MetaPhlAn's always are, though
+# its estimates of reads do not add up.
+OVERDRAFT = 0.01
+METAPHLAN_OVERDRAFT = 0.5
+MOST = 0.5
+
+
+def weights_from_profiles(
+    profiles: Counts, reference: Reference, unobserved_weight: float, normalise: bool
+) -> pd.Series:
+    """Give each row's abundance to the taxa that it names, in proportion to their sequences."""
+    check_unobserved_weight(unobserved_weight)
+    profiles = counted_once(profiles)
+    named = np.array([not is_unclassified(label) for label in profiles.features], bool)
+    profiles = profiles.take_features(named & (profiles.feature_totals > 0))
+    if not len(profiles.features):
+        raise ValueError(
+            "The profiles give no abundance to any named taxon: they are empty, or wholly "
+            "unclassified. Use profiles in which the profiler found some species."
+        )
+    matches = match_names(profiles.features, reference.taxa)
+    kept = ~_lone_higher_names(profiles.features, matches, reference.taxa)
+    profiles, matches = profiles.take_features(kept), [matches[row] for row in np.flatnonzero(kept)]
+    _check_fit(profiles.normalised() if normalise else profiles, matches, reference.taxa)
+
+    placed = np.flatnonzero([bool(match.taxa) for match in matches])
+    profiles = profiles.take_features(placed)
+    abundances = (profiles.normalised() if normalise else profiles).feature_totals
+    by_group: dict[frozenset[int], float] = defaultdict(float)
+    for row, abundance in zip(placed, abundances):
+        by_group[matches[row].taxa] += abundance
+    sequences = np.bincount(reference.taxon_of)
+    totals = np.zeros(len(reference.taxa))
+    for group, abundance in by_group.items():
+        taxa = np.fromiter(group, np.intp)
+        totals[taxa] += abundance * sequences[taxa] / sequences[taxa].sum()
+    return class_weights(totals, reference.taxa, unobserved_weight)
+
+
+def counted_once(profiles: Counts) -> Counts:
+    """Take the abundance of each row out of the row of the clade that contains it.
+
+    What a clade has left is marked as its remainder, so that doing this twice changes nothing.
+    A table whose clades are smaller than their members does not list totals, and stays as it is.
+    """
+    parent = _parents(profiles.features)
+    if not (parent >= 0).any():
+        return profiles
+    whole = profiles.matrix.astype(float)
+    members = profiles.collapsed(parent, profiles.features).matrix.multiply(whole > 0)
+    left = (whole - members).tocsr()
+    overdraft = METAPHLAN_OVERDRAFT if any("|" in row for row in profiles.features) else OVERDRAFT
+    if -left.minimum(0).sum() > overdraft * members.sum():
+        return profiles
+    largest = sparse.diags(whole.max(axis=0).toarray().ravel())
+    rounding = ROUNDING_IN_CLADE * members + ROUNDING_IN_SAMPLE * (members > 0) @ largest
+    left = sparse.csr_matrix(left.multiply(left > rounding))
+    is_clade = np.isin(np.arange(len(parent)), parent)
+    labels = np.where(is_clade, profiles.features + REMAINDER, profiles.features)
+    once = Counts(labels, profiles.samples, left)
+    once = once.take_features(~is_clade | (once.feature_totals > 0))
+    return once.collapsed(*pd.factorize(once.features))
+
+
+def _parents(labels: Sequence[str]) -> np.ndarray:
+    """The row of the smallest listed clade that contains each row, or -1."""
+    paths = [_path(label) for label in labels]
+    row_of = {path: row for row, own in enumerate(paths) for path in (own, parts_of(labels[row]))}
+    above = ((path[:depth] for depth in range(len(path) - 1, 0, -1)) for path in paths)
+    return np.array([next((row_of[p] for p in up if p in row_of), -1) for up in above], np.intp)
+
+
+def _path(label: str) -> tuple[str, ...]:
+    parts = parts_of(label)
+    if len(parts) > 1:
+        return parts
+    # A lone species name lies within its genus, and so does Bacteroides_unclassified.
+    names = names_in(label)
+    if not names:
+        return parts
+    words = " ".join(words_of(split_prefix(parts[0])[1]))
+    return (words,) if words == names[-1].spelled else (names[-1].spelled, words)
+
+
+def _lone_higher_names(
+    labels: Sequence[str], matches: list[Match], taxa: Sequence[str]
+) -> np.ndarray:
+    """Marks rows such as `Firmicutes` in a table without lineages that also lists its members.
+
+    Only the reference can tell what such a row contains. Genera are left to `counted_once`.
+    """
+    containing: set[str] = set()
+    for group, _, name in set(matches):
+        if name:
+            lineage = [set(known.keys) for known in names_in(taxa[min(group)])]
+            own = max((at for at, keys in enumerate(lineage) if keys & set(name.keys)), default=0)
+            containing.update(*lineage[own + 1 + name.is_species :])
+
+    def contains_others(label: str, name: Name | None) -> bool:
+        if name:
+            return name.keys[0] in containing
+        return bool(containing) and split_prefix(label)[1].casefold() in TOO_WIDE
+
+    rows = zip((label.removesuffix(REMAINDER) for label in labels), matches)
+    return np.array([len(_path(row)) == 1 and contains_others(row, m.name) for row, m in rows])
+
+
+def _check_fit(profiles: Counts, matches: list[Match], taxa: Sequence[str]) -> None:
+    shares = pd.Series(profiles.feature_totals / profiles.matrix.sum(), profiles.features)
+    misses = shares[[not match.is_close for match in matches]]
+    if misses.sum() > MOST:
+        largest = ", ".join(
+            f"{few([_deepest_part(label)])} ({share:.1%})"
+            for label, share in misses.nlargest(5).items()
+        )
+        raise ValueError(
+            f"{misses.sum():.1%} of the abundance, in {len(misses):,} of {len(shares):,} rows, "
+            f"finds no taxon in the reference. The largest misses are {largest}. The reference's "
+            f"taxa look like {few(taxa[:1])}. The feature ids must be lineages or species names. "
+            "Remove the host and other organisms that your primers do not amplify, or use a "
+            "reference that covers them."
+        )
+
+
+def _deepest_part(label: str) -> str:
+    parts = parts_of(label)
+    informative = [p for p in parts if not is_unclassified(p) and split_prefix(p)[0] != "t"]
+    return informative[-1] if informative else label
