@@ -13,6 +13,7 @@ FAMILIES: list[str] = [
     "taxon_counts",
     "average",
     "profiles",
+    "reports",
 ]
 
 citations = Citations.load(str(Path(__file__).with_name("citations.bib")))
