@@ -54,9 +54,13 @@ def save_pipeline(pipeline: Pipeline, folder: Path, progress: Progress = silent)
     size = sum(getattr(value, "nbytes", 0) for value in vars(pipeline[-1]).values())
 
     class ReportingGzipFile(gzip.GzipFile):
+        saved = 0
+
         def write(self, data: Any) -> int:
-            progress("Saving megabytes", min(self.tell(), size) // 10**6, size // 10**6)
-            return super().write(data)
+            written = super().write(data)
+            self.saved = min(self.saved + written, size)
+            progress("Saving megabytes", self.saved // 10**6, size // 10**6)
+            return written
 
     with ReportingGzipFile(pickle, "wb", compresslevel=1) as compressed:
         joblib.dump(pipeline, compressed)

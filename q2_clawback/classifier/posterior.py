@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ..taxonomy import TaxonTree
@@ -53,6 +55,17 @@ class Posterior:
             reads, first = np.unique(reads[order], return_index=True)
             winners[reads] = taxa[order[first]]
         return winners
+
+    def by_block(self) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
+        """The taxa of each block, the reads for which they matter, and their posteriors."""
+        totals = (self.masses * np.exp(self.peaks - self.best)).sum(axis=0)
+        log_totals = self.best + np.log(totals)
+        for index, prior in enumerate(self.block_priors):
+            reads = np.flatnonzero(self.peaks[index] > self.best - NEGLIGIBLE)
+            if len(reads):
+                start, stop = index * LANES, min((index + 1) * LANES, len(self.tree))
+                logs = self.scores.block(index, reads) + prior - log_totals[reads, None]
+                yield slice(start, stop), reads, np.exp(logs[:, : stop - start])
 
     def confidence_by_rank(self) -> np.ndarray:
         """Reads by ranks: the posterior of the best taxon's lineage down to that rank."""
