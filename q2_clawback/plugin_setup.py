@@ -12,6 +12,7 @@ FAMILIES: list[str] = [
     "weighing",
     "taxon_counts",
     "average",
+    "cross_validation",
     "profiles",
     "reports",
 ]

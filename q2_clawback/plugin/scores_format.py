@@ -1,0 +1,87 @@
+"""How the scores of a cross-validation are stored: a folder of plain TSV tables."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from qiime2.plugin import SemanticType, TextFileFormat, ValidationError, model
+
+from ..evaluation.scores import COLUMNS, Scores
+
+ClawbackScores = SemanticType("ClawbackScores")
+ClawbackFoldScores = SemanticType("ClawbackFoldScores")
+
+# Text that a spreadsheet would run is stored behind an apostrophe, which reading takes off.
+FORMULA = r"'*\s*[=+\-@]"
+UNGUARDED, GUARDED = re.compile(f"^(?={FORMULA})"), re.compile(f"^'(?={FORMULA})")
+
+
+class ClawbackScoreTableFormat(TextFileFormat):
+    """One table of the scores: tab-separated UTF-8 under a line of column names."""
+
+    def _validate_(self, level: str) -> None:
+        _read_table(self.path, rows=5 if level == "min" else None)
+
+
+class ClawbackScoresDirectoryFormat(model.DirectoryFormat):
+    """The scores of a cross-validation, or of one of its folds."""
+
+    scores = model.File("scores.tsv", format=ClawbackScoreTableFormat)
+    distances = model.File("distances.tsv", format=ClawbackScoreTableFormat)
+    taxa = model.File("taxa.tsv", format=ClawbackScoreTableFormat)
+    habitats = model.File("habitats.tsv", format=ClawbackScoreTableFormat)
+    settings = model.File("settings.tsv", format=ClawbackScoreTableFormat)
+
+
+def _read_table(path: Path, rows: Any = None) -> pd.DataFrame:
+    """Columns that a later version may add are ignored."""
+    columns = COLUMNS[path.stem]
+    try:
+        table = pd.read_csv(
+            path,
+            sep="\t",
+            usecols=list(columns),
+            dtype=columns,
+            nrows=rows,
+            # A habitat may be called NA.
+            keep_default_na=False,
+            na_values={name: [""] for name, kind in columns.items() if kind is float},
+            float_precision="round_trip",
+        )
+    except ValueError as error:
+        raise ValidationError(
+            f"{path.name} must have the columns {', '.join(columns)}, filled as cross-validate "
+            f"fills them: {error}"
+        ) from error
+    return _replace_in_text(table[list(columns)], path.stem, GUARDED, "")
+
+
+def _replace_in_text(table: pd.DataFrame, name: str, old: re.Pattern, new: str) -> pd.DataFrame:
+    texts = [column for column, kind in COLUMNS[name].items() if kind is str]
+    return table.assign(**{text: table[text].str.replace(old, new, regex=True) for text in texts})
+
+
+def write_scores(found: Scores) -> ClawbackScoresDirectoryFormat:
+    folder = ClawbackScoresDirectoryFormat()
+    for name in COLUMNS:
+        table = _replace_in_text(getattr(found, name), name, UNGUARDED, "'")
+        table.to_csv(Path(str(folder), f"{name}.tsv"), sep="\t", index=False)
+    return folder
+
+
+def read_scores(folder: ClawbackScoresDirectoryFormat) -> Scores:
+    return Scores(**{name: _read_table(Path(str(folder), f"{name}.tsv")) for name in COLUMNS})
+
+
+def view_scores(folder: ClawbackScoresDirectoryFormat) -> pd.DataFrame:
+    return _read_table(Path(str(folder), "scores.tsv"))
+
+
+def register(plugin: Any) -> None:
+    plugin.register_formats(ClawbackScoreTableFormat, ClawbackScoresDirectoryFormat)
+    plugin.register_semantic_types(ClawbackScores, ClawbackFoldScores)
+    for semantic_type in (ClawbackScores, ClawbackFoldScores):
+        plugin.register_semantic_type_to_format(semantic_type, ClawbackScoresDirectoryFormat)
+    for transformer in (write_scores, read_scores, view_scores):
+        plugin.register_transformer(transformer)
