@@ -22,7 +22,9 @@ def simulate_samples(
     shuffled = np.lexsort((rng.random(len(taxon_of)), taxon_of))
     first = np.cumsum(available) - available
 
-    cells = counts.tocoo()
+    # Sorted, so that the draws do not depend on how the table was put together.
+    cells = counts.sorted_indices().tocoo()
+    cells.eliminate_zeros()
     hands = np.minimum(np.ceil(cells.data), available[cells.row]).astype(np.intp)
     cell = np.repeat(np.arange(cells.nnz), hands)
     turn = np.arange(len(cell)) - (np.cumsum(hands) - hands)[cell]

@@ -31,6 +31,13 @@ def test_no_sequence_is_favoured_by_the_spare_reads():
     assert totals == pytest.approx([1000] * 4, rel=0.1)
 
 
+def test_the_draws_do_not_depend_on_how_the_table_is_stored():
+    counts = np.arange(12.0)
+    backwards = sparse.csr_matrix((counts[::-1], np.arange(12)[::-1], [0, 12]))
+    reads = simulate_samples(backwards, np.zeros(7, int), np.random.default_rng(0))
+    assert (reads != simulated([counts], [0] * 7)).nnz == 0
+
+
 def test_a_fraction_of_a_read_goes_to_one_sequence():
     assert sorted(simulated([[4.5]], [0, 0, 0]).toarray().ravel()) == [1, 1.5, 2]
 
