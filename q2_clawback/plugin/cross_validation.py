@@ -18,7 +18,7 @@ from ..weights.counts import Counts
 from ..weights.tally import MAX_UNMATCHED, check_max_unmatched
 from . import example_data, scores_format
 from .registration import Argument, register_action
-from .releases import finished
+from .releases import finished, protect_provenance
 from .scores_format import ClawbackFoldScores, ClawbackScores
 from .taxon_counts import as_taxon_counts, count_taxa_in_parts, use_taxon_counts
 from .terminal import terminal_progress
@@ -95,6 +95,7 @@ def cross_validate(  # type: ignore[no-untyped-def]
     """
     from ..evaluation.folds import large_taxa
 
+    protect_provenance(ctx)
     # Refuse what cannot be split before the samples are classified.
     check_max_unmatched(max_unmatched)
     _design(as_counts(samples.view(BIOMV210Format)), habitats, groups, folds, random_seed)

@@ -20,3 +20,14 @@ def finished(result: Any) -> Any:
     a list that holds both kinds, and does not look in the pool for a step that is given a proxy.
     """
     return result.result() if hasattr(result, "result") else result
+
+
+def protect_provenance(ctx: Any) -> None:
+    """Call this before a pipeline's first step.
+
+    2024.5 sends each Parsl worker a copy of the pipeline's list of things to clean up. If the
+    worker collects that copy as garbage, it deletes the provenance of the running pipeline,
+    which then fails at its very end. So the list is made to unpickle as None.
+    """
+    if runs_in_parallel(ctx) and hasattr(ctx, "_scope"):
+        ctx._scope.__reduce_ex__ = lambda protocol: (type(None), ())
