@@ -15,6 +15,7 @@ setup(
     # QIIME 2 itself comes from conda. Lower bounds alone leave its pins in place.
     install_requires=[
         "biom-format>=2.1.12",
+        "charset-normalizer>=2",
         "h5py>=3",
         "jinja2>=3",
         "joblib>=1.1",

@@ -12,6 +12,8 @@ FAMILIES: list[str] = [
     "weighing",
     "taxon_counts",
     "average",
+    "transferring",
+    "blending",
     "cross_validation",
     "profiles",
     "reports",

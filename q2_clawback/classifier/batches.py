@@ -1,5 +1,7 @@
 """Splits reads into batches of similar ones, and works through them on several threads."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Callable, TypeVar
@@ -19,18 +21,20 @@ SMALLEST_BATCH = 256
 
 
 def map_batches(
-    work: Callable[[Sequences], Result],
+    work: Callable[[np.ndarray], Result],
     reads: Sequences,
-    which: np.ndarray,
     batch_size: int,
     threads: int,
     progress: Progress,
     step: str = "Classifying reads",
+    only: np.ndarray | None = None,
 ) -> Iterator[tuple[np.ndarray, Result]]:
-    """Give the positions of each batch of the reads at `which`, and what `work` made of it.
+    """Give the positions of each batch of reads, and what `work` made of those positions.
 
-    Threads share `batch_size` between them, so more threads do not take more memory.
+    `only` masks the reads. Threads share `batch_size` between them, so that more
+    threads do not take more memory.
     """
+    which = np.arange(len(reads)) if only is None else np.flatnonzero(only)
     if not len(which):
         return
     chosen = reads.take(which)
@@ -47,7 +51,7 @@ def map_batches(
     pool, done = ThreadPoolExecutor(threads), 0
     try:
         progress(step, done, len(which))
-        for batch, result in zip(batches, pool.map(lambda b: work(reads.take(b)), batches)):
+        for batch, result in zip(batches, pool.map(work, batches)):
             done += len(batch)
             progress(step, done, len(which))
             yield batch, result

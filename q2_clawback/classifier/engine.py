@@ -73,16 +73,17 @@ def classify_with_each(
             return Calls.at_full_depth(tree, posterior.taxon)
         return Calls.cut(tree, posterior.taxon, posterior.confidence_by_rank(), confidence)
 
-    def call_batch(batch: Sequences) -> list[Calls]:
+    def call_batch(positions: np.ndarray) -> list[Calls]:
+        batch = reads.take(positions)
         scores = model.score(batch.reverse_complemented(are_reversed(model, batch, orientation)))
         if shared:
             scores = StoredScores.of(scores, len(tree))
         return [call(scores, log_prior) for log_prior in log_priors]
 
     results = [Calls.unassigned(tree, len(reads), confidence) for _ in log_priors]
-    readable = np.flatnonzero(model.settings.are_readable(reads))
+    readable = model.settings.are_readable(reads)
     size = min(model.batch_size, STORED_SCORES // len(tree) + 1) if shared else model.batch_size
-    for batch, calls in map_batches(call_batch, reads, readable, size, threads, progress):
+    for batch, calls in map_batches(call_batch, reads, size, threads, progress, only=readable):
         for result, own in zip(results, calls):
             result.put(batch, own)
     return results

@@ -56,10 +56,13 @@ class Posterior:
             winners[reads] = taxa[order[first]]
         return winners
 
+    def log_evidence(self) -> np.ndarray:
+        """For each read, the log of prior times likelihood, summed over all taxa."""
+        return self.best + np.log((self.masses * np.exp(self.peaks - self.best)).sum(axis=0))
+
     def by_block(self) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
         """The taxa of each block, the reads for which they matter, and their posteriors."""
-        totals = (self.masses * np.exp(self.peaks - self.best)).sum(axis=0)
-        log_totals = self.best + np.log(totals)
+        log_totals = self.log_evidence()
         for index, prior in enumerate(self.block_priors):
             reads = np.flatnonzero(self.peaks[index] > self.best - NEGLIGIBLE)
             if len(reads):

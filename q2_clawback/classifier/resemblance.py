@@ -24,8 +24,12 @@ def best_fit(model: Model, reads: Sequences) -> np.ndarray:
     """Against the taxon that fits best, whatever the prior."""
     flat = np.zeros(len(model.tree))
     best = Posterior(model.score(reads), model.tree, flat, with_mass=False).best
+    return per_kmer(model, reads, best)
+
+
+def per_kmer(model: Model, reads: Sequences, log_likelihoods: np.ndarray) -> np.ndarray:
     bounds, _, norm = model.settings.kmers(reads)
-    return best * norm / np.diff(bounds) + np.log(model.settings.features)
+    return log_likelihoods * norm / np.diff(bounds) + np.log(model.settings.features)
 
 
 def are_like_reference(model: Model, reads: Sequences) -> np.ndarray:

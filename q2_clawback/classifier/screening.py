@@ -15,14 +15,15 @@ def screen(
 ) -> tuple[np.ndarray, Sequences]:
     """A mask of the reads that are like the reference, and those reads in its orientation."""
 
-    def screen_batch(batch: Sequences) -> tuple[np.ndarray, np.ndarray]:
+    def screen_batch(positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        batch = reads.take(positions)
         flips = are_reversed(model, batch, "auto")
         return are_like_reference(model, batch.reverse_complemented(flips)), flips
 
     alike, flips = np.zeros((2, len(reads)), bool)
-    readable = np.flatnonzero(model.settings.are_readable(reads))
+    readable = model.settings.are_readable(reads)
     for batch, found in map_batches(
-        screen_batch, reads, readable, model.batch_size, threads, progress, "Screening reads"
+        screen_batch, reads, model.batch_size, threads, progress, "Screening reads", readable
     ):
         alike[batch], flips[batch] = found
     return alike, reads.take(alike).reverse_complemented(flips[alike])

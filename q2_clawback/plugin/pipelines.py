@@ -19,7 +19,7 @@ from . import example_data
 from .classifying import STOCK_CLASSIFIER, use_classifier
 from .qiita import FETCH_ARGUMENTS, FETCH_EXAMPLE, peek_features, qiita_citations
 from .registration import Argument, register_action
-from .releases import TaxonomicClassifier, finished
+from .releases import TaxonomicClassifier, finished, protect_provenance
 from .taxon_counts import count_taxa_in_parts
 from .views import as_reference
 from .vocabulary import CLASS_WEIGHT, SHARED
@@ -60,6 +60,7 @@ def assemble_weights_from_samples(
     reference taxon its share of the reads. Use samples from the habitat that you study; more
     samples, from more studies, make better weights.
     """
+    protect_provenance(ctx)
     _check_shares(unobserved_weight, max_unmatched)
     reference = reference_sequences, reference_taxonomy
     counts = count_taxa_in_parts(
@@ -102,6 +103,7 @@ def assemble_weights_from_Qiita(
     fit-classifier-from-Qiita, or fetch-Qiita-samples and then assemble-weights-from-samples.
     """
     arguments = dict(locals())
+    protect_provenance(ctx)
     _check_shares(unobserved_weight, max_unmatched)
     reference = reference_sequences, reference_taxonomy
     through_sklearn = _needs_classify_sklearn(classifier, _view_reference(*reference), engine)
@@ -154,6 +156,7 @@ def fit_classifier_from_Qiita(
     arguments = dict(locals())
     from ..classifier.stock import check_exportable
 
+    protect_provenance(ctx)
     _check_shares(unobserved_weight, max_unmatched)
     reference = reference_sequences, reference_taxonomy
     check_exportable(_view_reference(*reference))

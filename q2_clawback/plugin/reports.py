@@ -1,16 +1,15 @@
 """Pages that show what weights look like, and what they changed."""
 
-from typing import Any, Optional
+from typing import Any
 
 import pandas as pd
 from q2_types.feature_data import DNAFASTAFormat, FeatureData, Taxonomy
 from q2_types.feature_table import BIOMV210Format, FeatureTable, Frequency
 
-from ..messages import few
 from . import example_data
 from .registration import Argument, register_action
 from .terminal import terminal_progress
-from .views import as_counts, as_reference, as_weights
+from .views import as_counts, as_reference, as_weights, set_names
 from .vocabulary import SHARED
 
 SUMMARY_ARGUMENTS = {
@@ -56,7 +55,7 @@ def summarize_weights(
             "The confusion index needs both reference_sequences and reference_taxonomy, but only "
             "one was given. Give both, or neither."
         )
-    sets = dict(zip(_names(labels, len(class_weights)), map(as_weights, class_weights)))
+    sets = dict(zip(set_names(labels, len(class_weights)), map(as_weights, class_weights)))
     confusion = None
     if reference_sequences is not None:
         from ..evaluation.confusion import confusion_indices
@@ -65,20 +64,6 @@ def summarize_weights(
         with terminal_progress() as progress:
             confusion = confusion_indices(reference, list(sets.values()), random_seed, progress)
     write_summary(output_dir, summarize(sets), confusion)
-
-
-def _names(labels: Optional[list], sets: int) -> list:
-    if not sets:
-        raise ValueError("There are no class weights to summarize. Give at least one set.")
-    if not labels:
-        return [f"Set {number}" for number in range(1, sets + 1)]
-    if not len(labels) == len(set(labels)) == sets:
-        raise ValueError(
-            f"The {sets:,} sets of weights need {sets:,} different labels, but got "
-            f"{len(labels):,}: {few(labels, 10)}. Name each set once, in the order of the weights, "
-            "and put quotes around a label that has spaces."
-        )
-    return labels
 
 
 def compare_classifications(

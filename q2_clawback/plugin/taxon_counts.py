@@ -20,7 +20,7 @@ from ..weights.tally import (
     MAX_UNMATCHED,
     check_matched,
     matched_only,
-    merge_tallies,
+    merge_tables,
     partition_of,
     tally,
 )
@@ -34,6 +34,12 @@ from .vocabulary import SHARED
 
 PARALLEL_PARTITIONS = 4
 
+PARTITION_ARGUMENTS = {
+    "partition": Argument(Int % Range(1, None), "Which part of the variants to count, from 1."),
+    "num_partitions": Argument(
+        SHARED["num_partitions"].type, "How many equal parts the variants are split into."
+    ),
+}
 ARGUMENTS = {
     **SHARED,
     "classifier": Argument(
@@ -42,10 +48,7 @@ ARGUMENTS = {
     "taxonomy_classification": Argument(
         FeatureData[Taxonomy], "Take the names of the variants from here instead of classifying."
     ),
-    "partition": Argument(Int % Range(1, None), "Which part of the variants to count, from 1."),
-    "num_partitions": Argument(
-        SHARED["num_partitions"].type, "How many equal parts the variants are split into."
-    ),
+    **PARTITION_ARGUMENTS,
 }
 
 
@@ -141,20 +144,18 @@ def count_taxa_in_parts(
     num_partitions: Optional[int] = None,
     classifier: Any = None,
 ) -> list[Any]:
-    """Run count-taxa on each partition of the variants, side by side under --parallel."""
+    inputs = samples, reference_sequences, reference_taxonomy, representative_sequences, classifier
+    return in_parts(ctx, "count_taxa", num_partitions, *inputs, n_jobs=n_jobs)
+
+
+def in_parts(
+    ctx: Any, action: str, num_partitions: Optional[int], *inputs: Any, n_jobs: Any
+) -> list[Any]:
+    """Run a step on each partition of the variants, side by side under --parallel."""
     partitions = num_partitions or (PARALLEL_PARTITIONS if runs_in_parallel(ctx) else 1)
-    count = ctx.get_action("clawback", "count_taxa")
+    step = ctx.get_action("clawback", action)
     started = [
-        count(
-            samples,
-            reference_sequences,
-            reference_taxonomy,
-            representative_sequences,
-            classifier,
-            partition=partition + 1,
-            num_partitions=partitions,
-            n_jobs=n_jobs,
-        )
+        step(*inputs, partition=partition + 1, num_partitions=partitions, n_jobs=n_jobs)
         for partition in range(partitions)
     ]
     return [finished(table) for (table,) in started]
@@ -162,9 +163,9 @@ def count_taxa_in_parts(
 
 def as_taxon_counts(views: Any, max_unmatched: float) -> Counts:
     """One table of taxa by samples from those of count-taxa, without the unmatched reads."""
-    counts = merge_tallies([as_counts(view) for view in views])
+    counts = merge_tables([as_counts(view) for view in views])
     check_has_reads(counts)
-    return matched_only(counts, max_unmatched)
+    return matched_only(tally(counts, counts.features), max_unmatched)
 
 
 def use_taxon_counts(use: Any, reference: dict[str, Any]) -> Any:

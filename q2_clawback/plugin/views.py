@@ -12,6 +12,7 @@ from q2_types.feature_data import DNAFASTAFormat
 
 from ..classifier.reference import Reference
 from ..classifier.sequences import Sequences
+from ..messages import few
 from ..weights.counts import Counts
 
 WEIGHT_COLUMN = "Weight"
@@ -61,6 +62,21 @@ def as_weights(view: Any) -> pd.Series:
     if not table.matrix.sum() > 0:
         raise ValueError("Every class weight is zero. Make the weights again from samples.")
     return pd.Series(table.feature_totals, table.features)
+
+
+def set_names(labels: Optional[list], sets: int) -> list:
+    """A name for each set of weights."""
+    if not sets:
+        raise ValueError("There are no class weights. Give at least one set.")
+    if not labels:
+        return [f"Set {number}" for number in range(1, sets + 1)]
+    if not len(labels) == len(set(labels)) == sets:
+        raise ValueError(
+            f"The {sets:,} sets of weights need {sets:,} different labels, but got "
+            f"{len(labels):,}: {few(labels, 10)}. Name each set once, in the order of the weights, "
+            "and put quotes around a label that has spaces."
+        )
+    return labels
 
 
 def weights_table(weights: pd.Series) -> biom.Table:

@@ -29,8 +29,8 @@ def tally(samples: Counts, labels: np.ndarray) -> Counts:
     return samples.collapsed(taxon_of[:-1], list(taxa))
 
 
-def merge_tallies(parts: Sequence[Counts]) -> Counts:
-    """Sum tables by the labels of their rows and columns."""
+def merge_tables(parts: Sequence[Counts]) -> Counts:
+    """The rows of all the tables, with their columns matched by name."""
     samples = pd.Index(pd.unique(np.concatenate([part.samples for part in parts])))
     matrices = []
     for part in parts:
@@ -38,7 +38,7 @@ def merge_tallies(parts: Sequence[Counts]) -> Counts:
         shape = (len(part.features), len(samples))
         matrices.append(sparse.csr_matrix((part.matrix.data, columns, part.matrix.indptr), shape))
     labels = np.concatenate([part.features for part in parts])
-    return tally(Counts(labels, samples.to_numpy(), sparse.vstack(matrices, "csr")), labels)
+    return Counts(labels, samples.to_numpy(), sparse.vstack(matrices, "csr"))
 
 
 def check_max_unmatched(max_unmatched: float) -> None:
@@ -46,22 +46,26 @@ def check_max_unmatched(max_unmatched: float) -> None:
         raise ValueError(f"max_unmatched is a share from 0 to 1, not {max_unmatched}.")
 
 
+def check_unmatched_share(
+    unmatched: float, total: float, max_unmatched: float, where: str = ""
+) -> None:
+    check_max_unmatched(max_unmatched)
+    if unmatched > max_unmatched * total or unmatched >= total:
+        raise ValueError(
+            f"{unmatched / total:.1%} of the reads ({unmatched:,.0f} of {total:,.0f}) are unlike "
+            f"anything in the reference{where}. They probably come from another region or gene: "
+            "use a reference that covers what your primers amplify, and remove primers and "
+            "adapters. If they are host or other stray DNA, raise `--p-max-unmatched` (now "
+            f"{max_unmatched}) to leave them out."
+        )
+
+
 def check_matched(samples: Counts, alike: np.ndarray, max_unmatched: float) -> None:
     """Refuse if too many reads belong to the features that are not like the reference."""
-    check_max_unmatched(max_unmatched)
-    reads = samples.feature_totals
-    unmatched, total = reads[~alike].sum(), reads.sum()
-    if unmatched <= max_unmatched * total and unmatched < total:
-        return
     strays = samples.take_features(~alike).sample_totals
     worst = samples.samples[np.argsort(-strays, kind="stable")[: np.count_nonzero(strays)]]
-    raise ValueError(
-        f"{unmatched / total:.1%} of the reads ({unmatched:,.0f} of {total:,.0f}) are unlike "
-        f"anything in the reference; the samples with most are {few(worst)}. They probably come "
-        "from another region or gene: use a reference that covers what your primers amplify, and "
-        "remove primers and adapters. If they are host or other stray DNA, raise "
-        f"`--p-max-unmatched` (now {max_unmatched}) to leave them out."
-    )
+    total = strays.sum() + samples.feature_totals[alike].sum()
+    check_unmatched_share(strays.sum(), total, max_unmatched, f", most in samples {few(worst)}")
 
 
 def matched_only(taxon_counts: Counts, max_unmatched: float) -> Counts:
