@@ -12,6 +12,8 @@ TYPICAL_POOLED_FIT = 0.3
 FOREIGN_POOLED_FIT = -0.3
 CLOSE_BEST_FIT = 2.0
 FOREIGN_BEST_FIT = -0.15
+# A read that is mostly repeats of fewer k-mers than this, such as poly-G, can fit by chance.
+FEWEST_KMERS = 20
 
 
 def pooled_fit(model: Model, reads: Sequences) -> np.ndarray:
@@ -44,7 +46,9 @@ def are_like_reference(model: Model, reads: Sequences) -> np.ndarray:
     if len(doubtful):
         needed = np.where(pooled[doubtful] > FOREIGN_POOLED_FIT, FOREIGN_BEST_FIT, CLOSE_BEST_FIT)
         alike[doubtful] = best_fit(model, reads.take(doubtful)) > needed
-    return alike
+    bounds, _, norm = model.settings.kmers(reads)
+    kmers = np.diff(bounds)
+    return alike & ((kmers / norm) ** 2 >= np.minimum(FEWEST_KMERS, kmers / 2))
 
 
 @compiled

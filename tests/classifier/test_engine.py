@@ -11,10 +11,9 @@ from q2_clawback.classifier import engine
 from q2_clawback.classifier.machine import thread_count
 from q2_clawback.classifier.stock import import_pipeline
 from tests.support.oracles import (
-    CASES,
+    case_frame,
     greengenes_sample,
     pack,
-    read_case,
     reference_of,
     reverse_complement,
     stock_calls,
@@ -144,8 +143,8 @@ def test_c8_reads_without_a_kmer_are_unassigned(model, reads, threshold, reporte
 
 
 def test_c4_confidence_is_summed_by_lineage_when_a_label_is_a_prefix():
-    sequences = (CASES / "reference.fasta").read_text().split()[1::2]
-    frame = read_case("taxonomy-uneven.tsv").rename(columns=str.lower).assign(sequence=sequences)
+    frame = case_frame("taxonomy-uneven.tsv")
+    sequences = list(frame.sequence)
     chimera = sequences[0][:25] + sequences[1][25:50] + sequences[2][50:75]
     pipeline = stock_pipeline(frame)
     posterior = pd.Series(pipeline.predict_proba([chimera])[0], pipeline.classes_)

@@ -90,3 +90,8 @@ def case_reference(taxonomy="taxonomy.tsv"):
         ),
         "reference_taxonomy": taxonomy_artifact(read_case(taxonomy).Taxon),
     }
+
+
+def case_frame(taxonomy="taxonomy.tsv"):
+    sequences = (CASES / "reference.fasta").read_text().split()[1::2]
+    return read_case(taxonomy).rename(columns=str.lower).assign(sequence=sequences)

@@ -1,0 +1,265 @@
+import inspect
+import json
+from hashlib import md5
+
+import biom
+import numpy as np
+import pandas as pd
+import pytest
+from qiime2.plugins import feature_classifier
+from sklearn.pipeline import Pipeline
+
+import q2_clawback
+from examples.greengenes import v4_region
+from q2_clawback.plugin.qiita import FETCH_ARGUMENTS
+from tests.support.oracles import (
+    greengenes_sample,
+    reference_artifacts,
+    reverse_complement,
+    sequences_artifact,
+    stock_calls,
+    stock_pipeline,
+    table_artifact,
+    weights_of,
+)
+from tests.support.redbiom_server import RedbiomServer
+
+CONTEXT = "Deblur-16S-V4-150nt"
+STOCK = feature_classifier.actions
+
+
+@pytest.fixture(scope="module")
+def training():
+    return v4_region(greengenes_sample()[:400])
+
+
+@pytest.fixture(scope="module")
+def reference(training):
+    return reference_artifacts(training)
+
+
+@pytest.fixture(scope="module")
+def classifier(reference):
+    return STOCK.fit_classifier_naive_bayes(*reference.values()).classifier
+
+
+def table_of(reads):
+    reads = sorted({read for read in reads if set(read) <= set("ACGT")})
+    counts = np.random.default_rng(0).poisson([1, 5, 20], (len(reads), 3)) + 1
+    return pd.DataFrame(counts, reads, ["1.a", "1.b", "2.c"])
+
+
+@pytest.fixture(scope="module")
+def table():
+    return table_of(v4_region(greengenes_sample()[-120:]).sequence.str[:150])
+
+
+@pytest.fixture(scope="module")
+def other_region():
+    return table_of(greengenes_sample()[-120:].sequence.str[900:1050])
+
+
+@pytest.fixture(scope="module")
+def expected(training):
+    uniform = stock_pipeline(training)
+
+    def weights(table, normalise=False, pipeline=uniform):
+        labels = pipeline.predict([read.encode() for read in table.index])
+        totals = (table / table.sum() if normalise else table).sum(axis=1).groupby(labels).sum()
+        shares = totals.reindex(training.taxon.unique(), fill_value=0) / totals.sum()
+        return pytest.approx(((1 - 1e-6) * shares + 1e-6 / len(shares)).to_dict(), rel=1e-9)
+
+    return weights
+
+
+def hashed(table):
+    ids = [md5(read.encode()).hexdigest() for read in table.index]
+    return table.set_axis(ids), sequences_artifact(zip(ids, table.index))
+
+
+@pytest.fixture(scope="module")
+def server(table):
+    def load(context, frame, tag, metadata=None):
+        server.load(
+            context, biom.Table(frame.to_numpy(), frame.index, frame.columns), metadata, tag
+        )
+
+    with RedbiomServer() as server:
+        load(CONTEXT, table, "1", pd.DataFrame({"sample_type": "gut"}, table.columns))
+        load("OTUs", hashed(table)[0], "1")
+        load("Repeated", table, "1")
+        for tag in "23":
+            load("Repeated", table[["1.a"]], tag)
+        yield server
+
+
+@pytest.fixture
+def from_qiita(clawback, classifier, reference, server):
+    def run(context=CONTEXT, classifier=classifier, **parameters):
+        return clawback.assemble_weights_from_Qiita(
+            classifier, **reference, metadata_value=["gut"], context=context, **parameters
+        ).class_weight
+
+    with server.as_host():
+        yield run
+
+
+@pytest.fixture
+def from_samples(clawback, reference):
+    def run(table, **parameters):
+        samples = table_artifact(table)
+        (weights,) = clawback.assemble_weights_from_samples(samples, **reference, **parameters)
+        return weights_of(weights).to_dict()
+
+    return run
+
+
+def steps_of(artifact):
+    files = artifact._archiver.provenance_dir.glob("**/action.yaml")
+    return "".join(file.read_text() for file in files)
+
+
+@pytest.mark.parametrize("normalise", [False, True])
+@pytest.mark.parametrize("partitions", [None, 3])
+def test_weights_from_samples(from_samples, table, expected, normalise, partitions):
+    found = from_samples(table, normalise=normalise, num_partitions=partitions)
+    assert found == expected(table, normalise)
+
+
+def test_reversed_and_lower_case_reads_give_the_same_weights(from_samples, table, expected):
+    ids = [
+        reverse_complement(read) if n % 2 else read.lower() for n, read in enumerate(table.index)
+    ]
+    assert from_samples(table.set_axis(ids)) == expected(table)
+
+
+def test_w7_hashed_ids(from_samples, table, expected):
+    samples, sequences = hashed(table)
+    assert from_samples(samples, representative_sequences=sequences) == expected(table)
+    with pytest.raises(ValueError, match="--i-representative-sequences"):
+        from_samples(samples)
+
+
+def test_w10_stray_reads_are_left_out_and_too_many_refused(
+    from_samples, table, other_region, expected
+):
+    mixed = pd.concat([table, other_region[:20], table_of(["G" * 150, "AG" * 75])])
+    assert from_samples(mixed, normalise=True) == expected(table, normalise=True)
+    with pytest.raises(ValueError, match=r"unlike anything in the reference.*another region"):
+        from_samples(mixed, max_unmatched=0.05)
+    for limit in (0.5, 1):
+        with pytest.raises(ValueError, match=r"100\.0% of the reads"):
+            from_samples(other_region, max_unmatched=limit)
+
+
+@pytest.mark.parametrize("engine", ["auto", "classify-sklearn"])
+def test_both_engines_give_the_same_weights(from_qiita, table, expected, engine):
+    weights = from_qiita(engine=engine, n_jobs=-1 if engine == "auto" else 1)
+    assert weights_of(weights).to_dict() == expected(table)
+    assert ("action: classify_sklearn" in steps_of(weights)) == (engine == "classify-sklearn")
+
+
+@pytest.mark.parametrize(
+    ("kind", "through_sklearn"),
+    [("neighbors.KNeighborsClassifier", True), ("linear_model.RidgeClassifier", False)],
+)
+def test_other_kinds_of_classifier(from_qiita, reference, table, expected, kind, through_sklearn):
+    kmers = {"analyzer": "char", "ngram_range": [5, 5], "n_features": 512}
+    steps = [
+        ["kmers", {"__type__": "feature_extraction.text.HashingVectorizer", **kmers}],
+        ["classify", {"__type__": kind}],
+    ]
+    (classifier,) = STOCK.fit_classifier_sklearn(*reference.values(), json.dumps(steps))
+    weights = from_qiita(classifier=classifier)
+    assert weights_of(weights).to_dict() == expected(table, pipeline=classifier.view(Pipeline))
+    assert ("action: classify_sklearn" in steps_of(weights)) == through_sklearn
+
+
+def test_w9_a_sample_prepared_three_times_counts_once(from_qiita, table, expected):
+    weights = from_qiita("Repeated", normalise=True)
+    assert weights_of(weights).to_dict() == expected(table, normalise=True)
+
+
+def test_w7_an_otu_context_needs_sequences(from_qiita, table, expected, tmp_path):
+    with pytest.raises(ValueError, match="--i-representative-sequences"):
+        from_qiita("OTUs")
+    assert not list(tmp_path.glob("clawback-cache/**/*.*"))
+    weights = from_qiita("OTUs", representative_sequences=hashed(table)[1])
+    assert weights_of(weights).to_dict() == expected(table)
+
+
+def test_bad_input_is_refused_before_the_server_is_asked(
+    clawback, classifier, reference, outdated_classifier, training
+):
+    """No server is running here, so a request would end in another error."""
+    renamed = reference_artifacts(training.assign(taxon="x" + training.taxon))
+    for inputs, parameters, message in [
+        ((outdated_classifier, reference), {}, r"scikit-learn 0\.21\.2"),
+        ((classifier, renamed), {}, "None of the classifier's"),
+        ((classifier, reference), {"unobserved_weight": 2}, "from 0 to 1"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            clawback.assemble_weights_from_Qiita(
+                inputs[0], **inputs[1], metadata_value=["gut"], context=CONTEXT, **parameters
+            )
+
+
+def test_one_command_from_a_habitat_to_a_classifier(
+    clawback, reference, training, server, table, expected
+):
+    with server.as_host():
+        classifier, weights, samples = clawback.fit_classifier_from_Qiita(
+            **reference, metadata_value=["gut"], context="V4", exclude_studies=[2]
+        )
+    assert list(samples.view(biom.Table).ids()) == ["1.a.1", "1.b.1"]
+    assert weights_of(weights).to_dict() == expected(table[["1.a", "1.b"]])
+    found = stock_calls(classifier.view(Pipeline), table.index, 0.7)
+    wanted = stock_calls(stock_pipeline(training, weights_of(weights)), table.index, 0.7)
+    np.testing.assert_array_equal(found, wanted)
+
+
+def defaults_of(action):
+    parameters = inspect.signature(getattr(q2_clawback, action)).parameters.values()
+    return {one.name: one.default for one in parameters if one.name not in ("ctx", "output_dir")}
+
+
+@pytest.mark.parametrize("action", ["assemble_weights_from_Qiita", "fit_classifier_from_Qiita"])
+def test_pipelines_take_every_option_of_the_fetch(action):
+    own = defaults_of(action)
+    assert {name: own[name] for name in FETCH_ARGUMENTS} == defaults_of("fetch_Qiita_samples")
+
+
+@pytest.mark.parametrize(
+    ("action", "required", "optional"),
+    [
+        ("summarize_Qiita_metadata_category_and_contexts", "", {"category": "sample_type"}),
+        ("fetch_Qiita_samples", "metadata_value context", {"metadata_key": "sample_type"}),
+        ("sequence_variants_from_samples", "samples", {}),
+        (
+            "generate_class_weights",
+            "reference_taxonomy reference_sequences samples taxonomy_classification",
+            {
+                "unobserved_weight": 1e-6,
+                "normalise": False,
+                "allow_weight_outside_reference": False,
+            },
+        ),
+        (
+            "assemble_weights_from_Qiita",
+            "classifier reference_taxonomy reference_sequences metadata_value context",
+            {
+                "unobserved_weight": 1e-6,
+                "normalise": False,
+                "metadata_key": "sample_type",
+                "n_jobs": 1,
+                "reads_per_batch": "auto",
+                "allow_weight_outside_reference": False,
+            },
+        ),
+    ],
+)
+def test_the_original_arguments_come_first_and_new_ones_are_optional(action, required, optional):
+    original = [*((name, inspect.Parameter.empty) for name in required.split()), *optional.items()]
+    arguments = list(defaults_of(action).items())
+    assert arguments[: len(original)] == original
+    assert all(default is not inspect.Parameter.empty for _, default in arguments[len(original) :])
