@@ -11,7 +11,7 @@ from .sequences import Sequences
 TYPICAL_POOLED_FIT = 0.3
 FOREIGN_POOLED_FIT = -0.3
 CLOSE_BEST_FIT = 2.0
-FOREIGN_BEST_FIT = -0.15
+FOREIGN_BEST_FIT = -0.1
 # A read that is mostly repeats of fewer k-mers than this, such as poly-G, can fit by chance.
 FEWEST_KMERS = 20
 

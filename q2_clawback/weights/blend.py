@@ -68,9 +68,9 @@ def fit_mixture(split_reads: np.ndarray) -> np.ndarray:
         loss,
         np.full(habitats, 1 / habitats),
         jac=True,
-        method="SLSQP",
+        method="L-BFGS-B",
         bounds=[(1e-9, None)] * habitats,
-        options={"ftol": 1e-14, "maxiter": 1000},
+        options={"ftol": 1e-15, "gtol": 1e-8, "maxcor": 30},
     ).x
     return shares / shares.sum()
 
