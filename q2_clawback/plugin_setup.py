@@ -16,6 +16,7 @@ FAMILIES: list[str] = [
     "blending",
     "cross_validation",
     "profiles",
+    "qiita",
     "reports",
 ]
 

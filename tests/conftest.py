@@ -12,7 +12,7 @@ os.environ["REDBIOM_HOST"] = "http://127.0.0.1:1"
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
 
-pytest_plugins = ["tests.support.browser"]
+pytest_plugins = ["tests.support.browser", "tests.support.redbiom_server"]
 
 
 @pytest.fixture(scope="session")
