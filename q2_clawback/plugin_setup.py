@@ -11,6 +11,7 @@ FAMILIES: list[str] = [
     "classifying",
     "weighing",
     "taxon_counts",
+    "pipelines",
     "average",
     "transferring",
     "blending",

@@ -1,4 +1,4 @@
-"""The innermost loop of scoring, which keeps the sums of a block of taxa in vector registers."""
+"""The innermost loops of scoring, written as vector instructions for a block of taxa."""
 
 from typing import Any
 
@@ -82,3 +82,9 @@ def largest_sum(typing: Any, block: Any, row: Any, offsets: Any) -> Any:
         return builder.extract_element(sums, ir.IntType(32)(0))
 
     return types.float64(block, types.intp, offsets), generate
+
+
+@intrinsic
+def set_bits(typing: Any, word: Any) -> Any:
+    """How many bits of a 64-bit word are 1."""
+    return types.int64(types.uint64), lambda context, builder, _, values: builder.ctpop(values[0])

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 import numpy as np
 
 NUCLEOTIDES = b"ACGTRYKMSWBDHVN"
-COMPLEMENT = bytes.maketrans(NUCLEOTIDES, b"TGCAYRMKSWVHDBN")
 
 
 @dataclass(frozen=True)
@@ -83,10 +82,11 @@ class Sequences:
 
     def reverse_complemented(self, where: np.ndarray | bool = True) -> Sequences:
         """The opposite strand of the sequences marked by `where`; the others as they are."""
+        from .strands import copy_strands
+
         if not np.any(where):
             return self
-        strands = bytearray().join(self.as_bytes())
-        strands += strands.translate(COMPLEMENT)[::-1]
         stops = np.cumsum(self.lengths)
-        starts = np.where(where, len(strands) - stops, stops - self.lengths)
-        return Sequences(self.ids, np.frombuffer(strands, np.uint8), starts, starts + self.lengths)
+        letters = np.empty(self.lengths.sum(), np.uint8)
+        copy_strands(self.letters, self.starts, self.stops, np.full(len(self), where), letters)
+        return Sequences(self.ids, letters, stops - self.lengths, stops)
