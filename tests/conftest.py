@@ -12,7 +12,11 @@ os.environ["REDBIOM_HOST"] = "http://127.0.0.1:1"
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
 
-pytest_plugins = ["tests.support.browser", "tests.support.redbiom_server"]
+pytest_plugins = [
+    "tests.support.browser",
+    "tests.support.redbiom_server",
+    "tests.support.qiita_world",
+]
 
 
 @pytest.fixture(scope="session")

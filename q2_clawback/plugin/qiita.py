@@ -100,6 +100,23 @@ def fetch_Qiita_samples(
         return fetch_samples(selection, context, connections, progress).to_biom()
 
 
+def summarize_Qiita_metadata_category_and_contexts(
+    output_dir: str, category: str = "sample_type"
+) -> None:
+    """Find which Qiita samples to ask for.
+
+    Start here. Lists the values of a metadata column with their spellings, how many samples and
+    studies have data in each context, and a command that fetches them.
+    """
+    from ..qiita.metadata import typeable
+    from ..qiita.summary import summarize
+    from ..report.qiita_summary import write_page
+
+    with terminal_progress() as progress:
+        summary = summarize(category, progress)
+    write_page(output_dir, typeable(category), summary)
+
+
 def peek_features(context: str) -> list[str]:
     """A few of a context's feature names; none if a fetch would refuse the context's name."""
     from ..qiita import fetch
@@ -114,11 +131,24 @@ def fetch_gut_samples(use: Any) -> None:
     samples.assert_output_type("FeatureTable[Frequency]")
 
 
+def summarize_sample_types(use: Any) -> None:
+    example_data.run(
+        use, "summarize_Qiita_metadata_category_and_contexts", {"visualization": "sample_types"}
+    )
+
+
 def qiita_citations(citations: Any) -> list[Any]:
     return [citations["mcdonald2019redbiom"], citations["gonzalez2018qiita"]]
 
 
 def register(plugin: Any, citations: Any) -> None:
+    register_action(
+        plugin.visualizers,
+        summarize_Qiita_metadata_category_and_contexts,
+        {"category": FETCH_ARGUMENTS["metadata_key"]},
+        examples=[summarize_sample_types],
+        citations=qiita_citations(citations),
+    )
     register_action(
         plugin.methods,
         fetch_Qiita_samples,

@@ -1,7 +1,12 @@
+import subprocess
+
 import biom
+from qiime2 import Artifact
 
 from q2_clawback.plugin import example_data
 from q2_clawback.plugin.qiita import FETCH_EXAMPLE, peek_features
+from tests.support.command import qiime_environment
+from tests.support.qiita_world import ODD_IDS, V4
 
 
 def test_fetch_through_the_artifact_api(clawback, example_host):
@@ -16,3 +21,65 @@ def test_peek_gives_feature_names_or_leaves_the_refusal_to_the_fetch(example_hos
     assert len(names) == 8
     assert set(names) <= set(example_data.variant_taxa().index)
     assert peek_features("V9") == []
+
+
+def test_studies_may_be_numbers_or_text(clawback, world):
+    (samples,) = clawback.fetch_Qiita_samples(["stool", "soil"], V4, exclude_studies=[1, "2"])
+    assert list(samples.view(biom.Table).ids()) == ["3.e.10", "4.a_b.40"]
+
+
+def test_every_option_through_the_command(qiime, world, tmp_path):
+    qiime(
+        *(
+            "clawback",
+            "fetch-Qiita-samples",
+            "--p-metadata-key",
+            "ODD",
+            "--p-metadata-value",
+            "yes",
+        ),
+        *("--p-context", "150nt-ac", "--p-where", "depth < 6", "--p-exclude-studies", "1", "2,3"),
+        *("--p-min-reads", 101, "--p-max-samples", 9, "--p-random-seed", 1, "--p-connections", 2),
+        *("--p-preparations", "most-reads", "--o-samples", tmp_path / "samples.qza"),
+    )
+    table = Artifact.load(tmp_path / "samples.qza").view(biom.Table)
+    assert list(table.ids()) == sorted(ODD_IDS[1:6])
+
+
+def test_the_page_leads_from_a_habitat_to_a_command(clawback, world, open_page):
+    page = open_page(clawback.summarize_Qiita_metadata_category_and_contexts().visualization)
+    assert "sample_type has 5 values" in page.text(".answer")
+    assert page.search("values", "STOOL") == [
+        {
+            "Value": "stool",
+            "Samples": "5",
+            "Studies": "2",
+            "Contexts": "3",
+            "Spellings": '"stool" (3), "Stool" (1), "stool " (1)',
+        }
+    ]
+    (row,) = page.search("holdings", "stool deblur 150nt")
+    assert (row["Samples"], row["Studies"]) == ("4", "2")
+    assert row["Command"] == (
+        "qiime clawback fetch-Qiita-samples --p-metadata-key sample_type --p-metadata-value stool "
+        f"--p-context {V4} --o-samples stool-samples.qza"
+    )
+
+
+def test_the_page_says_when_no_sample_has_data(clawback, world, open_page):
+    (page,) = clawback.summarize_Qiita_metadata_category_and_contexts("hollow")
+    assert "None of its samples has data" in open_page(page).text(".answer")
+
+
+def test_copied_commands_run_in_a_shell_whatever_the_value(clawback, world, open_page, tmp_path):
+    (visualization,) = clawback.summarize_Qiita_metadata_category_and_contexts("a/b.raw")
+    page = open_page(visualization)
+    assert page.find_all("td b") == []
+    for number, (word, sample) in enumerate([("$(true)", "2.c.10"), ("<b>", "2.d.10")]):
+        (row,) = page.search("holdings", word)
+        folder = tmp_path / str(number)
+        folder.mkdir()
+        environment = qiime_environment(tmp_path)
+        subprocess.run(["sh", "-c", row["Command"]], cwd=folder, env=environment, check=True)
+        (output,) = folder.iterdir()
+        assert list(Artifact.load(output).view(biom.Table).ids()) == [sample]
