@@ -1,12 +1,12 @@
 """Progress bars on the user's terminal, where q2cli's redirection of output cannot hide them."""
 
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from ..progress import Progress, silent
 
-QUIET_SECONDS = 0.5
 BAR_FORMAT = "{l_bar}{bar}| {n:,}/{total:,} [{elapsed}<{remaining}]"
 
 
@@ -37,8 +37,9 @@ def terminal_progress() -> Iterator[Progress]:
                         total=total,
                         file=terminal,
                         leave=False,
-                        delay=QUIET_SECONDS,
-                        dynamic_ncols=True,
+                        # tqdm would draw nothing on a terminal that reports no size.
+                        ncols=(os.get_terminal_size(terminal.fileno()).columns or 80) - 1,
+                        nrows=24,
                         bar_format=BAR_FORMAT,
                     )
                 )

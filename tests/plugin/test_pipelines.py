@@ -51,7 +51,8 @@ def table_of(reads):
 
 @pytest.fixture(scope="module")
 def table():
-    return table_of(v4_region(greengenes_sample()[-120:]).sequence.str[:150])
+    bacteria = greengenes_sample().query("taxon.str.startswith('k__Bacteria')", engine="python")
+    return table_of(v4_region(bacteria[-120:]).sequence.str[:150])
 
 
 @pytest.fixture(scope="module")
