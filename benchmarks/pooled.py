@@ -122,11 +122,15 @@ class Fold:
         return shares @ error, shares @ wrong
 
 
+def few_of_each_taxon(reference: Reference, sequences: np.ndarray) -> np.ndarray:
+    taxon_of = pd.Series(reference.taxon_of[sequences])
+    return sequences[taxon_of.groupby(taxon_of).cumcount() < TESTS_PER_TAXON]
+
+
 def folds(reference: Reference, read_length: int | None = 150, seed: int = 0) -> Iterator[Fold]:
     """Shuffle the sequences into five folds, and test a few of each taxon in each."""
     shuffled = np.random.default_rng(seed).permutation(len(reference.sequences))
     for held_out in np.array_split(shuffled, FOLDS):
-        taxon_of = pd.Series(reference.taxon_of[held_out])
-        tested = held_out[taxon_of.groupby(taxon_of).cumcount() < TESTS_PER_TAXON]
+        tested = few_of_each_taxon(reference, held_out)
         training = np.setdiff1d(shuffled, held_out)
         yield Fold.of(reference.take(training), reference.take(tested), read_length)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Callable
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from ..progress import Progress, silent
 from .batches import map_batches
 from .calls import Calls
 from .naive_bayes import NaiveBayes
+from .neighbors import Neighbors, check_lengths
 from .orientation import are_reversed
 from .posterior import Posterior
 from .priors import align_weights, log_weights
@@ -18,7 +20,10 @@ from .reference import Reference
 from .scores import Model, Scores, StoredScores
 from .sequences import Sequences
 
-METHODS = {"naive-bayes": NaiveBayes.fit}
+METHODS: dict[str, Callable[[Reference, Progress], Model]] = {
+    "naive-bayes": NaiveBayes.fit,
+    "neighbors": Neighbors.fit,
+}
 ORIENTATIONS = ("auto", "same", "reverse-complement")
 # How many scores may be held at once (128 MB) when several priors share them.
 STORED_SCORES = 2**24
@@ -66,6 +71,12 @@ def classify_with_each(
         for weights in weightings
     ]
     shared = len(log_priors) > 1
+    orienter = model
+    if isinstance(model, Neighbors):
+        check_lengths(reads, "reads")
+        log_priors = [model.sharpness * log_prior for log_prior in log_priors]
+        # Its own scores are scaled read by read, so they cannot compare two strands.
+        orienter = model.naive_bayes
 
     def call(scores: Scores, log_prior: np.ndarray) -> Calls:
         posterior = Posterior(scores, tree, log_prior, with_mass=confidence is not None)
@@ -75,7 +86,8 @@ def classify_with_each(
 
     def call_batch(positions: np.ndarray) -> list[Calls]:
         batch = reads.take(positions)
-        scores = model.score(batch.reverse_complemented(are_reversed(model, batch, orientation)))
+        flips = are_reversed(orienter, batch, orientation)
+        scores = model.score(batch.reverse_complemented(flips))
         if shared:
             scores = StoredScores.of(scores, len(tree))
         return [call(scores, log_prior) for log_prior in log_priors]

@@ -1,0 +1,167 @@
+"""Naive Bayes joined with the evidence of a read's nearest reference sequences.
+
+docs/neighbors.md gives the formula, and how its constants were chosen.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..messages import few
+from ..progress import Progress, silent
+from .compiled import compiled
+from .lanes import LANES
+from .naive_bayes import NaiveBayes
+from .neighbors_alignment import Aligner, words_needed
+from .neighbors_search import KmerIndex
+from .reference import Reference
+from .scores import in_blocks
+from .sequences import Sequences
+
+NAIVE_BAYES_WEIGHT = 0.47
+SHORTFALL_WEIGHT = 0.33
+SIZE_WEIGHT = 0.83
+SIZE_OFFSET = 25
+# The evidence counts for half when the nearest sequence differs at this share of a read's bases.
+HALVING_DISTANCE = 0.14
+MOST_SHARPENING = 0.3
+
+# Aligning takes time in proportion to both lengths, and a longer sequence holds most k-mers.
+LONGEST_SEQUENCE = 10_000
+
+
+class Neighbors:
+    batch_size = 8192
+
+    def __init__(self, naive_bayes: NaiveBayes, reference: Reference) -> None:
+        self.naive_bayes = naive_bayes
+        self.tree, self.settings = naive_bayes.tree, naive_bayes.settings
+        self.log_prior, self.background = naive_bayes.log_prior, naive_bayes.background
+
+        # Shuffled, so that a shortlist with more ties than it can hold favours no taxon.
+        shuffled = np.random.default_rng(0).permutation(len(reference.sequences))
+        order = np.lexsort((shuffled, -words_needed(reference.sequences)))
+        sequences = reference.sequences.take(order)
+        self.index, self.aligner = KmerIndex(sequences), Aligner(sequences)
+        self.taxon_of = np.argsort(self.tree.order)[reference.taxon_of[order]]
+        sizes = np.bincount(self.taxon_of)
+        self.size_terms = in_blocks(-SIZE_WEIGHT * np.log(sizes + SIZE_OFFSET), 0.0)
+        # Good and Turing's estimate of the chance that a new sequence's taxon is in the reference.
+        coverage = 1 - np.count_nonzero(sizes == 1) / len(sequences)
+        self.sharpness = 1 + MOST_SHARPENING * coverage
+
+    @classmethod
+    def fit(cls, reference: Reference, progress: Progress = silent) -> Neighbors:
+        check_lengths(reference.sequences, "reference sequences")
+        return cls(NaiveBayes.fit(reference, progress), reference)
+
+    def score(self, reads: Sequences) -> NeighborScores:
+        return NeighborScores(self, reads)
+
+
+def check_lengths(sequences: Sequences, role: str) -> None:
+    too_long = sequences.ids[sequences.lengths > LONGEST_SEQUENCE]
+    if len(too_long):
+        raise ValueError(
+            f"The method 'neighbors' takes sequences of up to {LONGEST_SEQUENCE:,} nt, but "
+            f"{len(too_long):,} of the {len(sequences):,} {role} are longer: {few(too_long)}. "
+            "Cut them to your amplicon with `qiime feature-classifier extract-reads`, or use "
+            "--p-method naive-bayes."
+        )
+
+
+class NeighborScores:
+    """Read i has `bonuses` for `taxa[bounds[i]:bounds[i + 1]]`, which are in order."""
+
+    def __init__(self, model: Neighbors, reads: Sequences) -> None:
+        self.model, self.naive_bayes = model, model.naive_bayes.score(reads)
+        shortlists = model.index.shortlists(*self.naive_bayes.kmers[:2])
+        overlaps = model.aligner.overlaps(reads, shortlists)
+        distances = model.aligner.distances(overlaps, shortlists)
+        nearest, self.bounds, self.taxa, self.bonuses = _bonuses(
+            shortlists.bounds, model.taxon_of[shortlists.sequences], distances, len(model.tree)
+        )
+        self.scale = model.sharpness / (1 + nearest / overlaps.lengths / HALVING_DISTANCE)
+
+    def __len__(self) -> int:
+        return len(self.scale)
+
+    def block(self, index: int, reads: np.ndarray | None = None) -> np.ndarray:
+        block = self.naive_bayes.block(index, reads)
+        reads = np.arange(len(self)) if reads is None else reads
+        evidence = self.bounds, self.taxa, self.bonuses, self.scale
+        _join_block(block, reads, index * LANES, self.model.size_terms[index], *evidence)
+        return block
+
+    def exact(self, reads: np.ndarray, taxa: np.ndarray) -> np.ndarray:
+        scores = NAIVE_BAYES_WEIGHT * self.naive_bayes.exact(reads, taxa)
+        scores += self.model.size_terms.ravel()[taxa]
+        scores += _look_up(reads, taxa, self.bounds, self.taxa, self.bonuses)
+        return self.scale[reads] * scores
+
+
+@compiled
+def _bonuses(
+    listed: np.ndarray, taxon_of: np.ndarray, distances: np.ndarray, taxon_count: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Each read's least distance, and how much its listed taxa gain over all the others."""
+    nearest, bounds = np.empty(len(listed) - 1), np.zeros(len(listed), np.int64)
+    taxa, bonuses = np.empty(len(taxon_of), np.int64), np.empty(len(taxon_of))
+    support = np.zeros(taxon_count)
+    for read in range(len(nearest)):
+        own = slice(listed[read], listed[read + 1])
+        nearest[read] = distances[own].min()
+        for taxon, distance in zip(taxon_of[own], distances[own]):
+            support[taxon] += np.exp(nearest[read] - distance)
+        supported = np.unique(taxon_of[own])
+        best = np.log(support[supported].max())
+        # A taxon off the list is taken to have one sequence, just past those on it.
+        most = best + distances[own].mean() + 1 - nearest[read]
+        bounds[read + 1] = bounds[read] + len(supported)
+        for entry, taxon in enumerate(supported, bounds[read]):
+            shortfall = min(best - np.log(support[taxon]), most)
+            taxa[entry], bonuses[entry] = taxon, _penalty(most) - _penalty(shortfall)
+            support[taxon] = 0
+    return nearest, bounds, taxa[: bounds[-1]], bonuses[: bounds[-1]]
+
+
+@compiled(inline="always")
+def _penalty(shortfall: float) -> float:
+    """The first difference from the best taxon says more than each further one."""
+    return SHORTFALL_WEIGHT * shortfall + np.log1p(shortfall)
+
+
+@compiled
+def _join_block(
+    block: np.ndarray,
+    reads: np.ndarray,
+    first: int,
+    size_terms: np.ndarray,
+    bounds: np.ndarray,
+    taxa: np.ndarray,
+    bonuses: np.ndarray,
+    scale: np.ndarray,
+) -> None:
+    for position, read in enumerate(reads):
+        own_scale = scale[read]
+        for lane in range(LANES):
+            joined = NAIVE_BAYES_WEIGHT * block[position, lane] + size_terms[lane]
+            block[position, lane] = own_scale * joined
+        for entry in range(bounds[read], bounds[read + 1]):
+            if taxa[entry] >= first + LANES:
+                break
+            if taxa[entry] >= first:
+                block[position, taxa[entry] - first] += own_scale * bonuses[entry]
+
+
+@compiled
+def _look_up(
+    reads: np.ndarray, wanted: np.ndarray, bounds: np.ndarray, taxa: np.ndarray, bonuses: np.ndarray
+) -> np.ndarray:
+    found = np.zeros(len(reads))
+    for pair, read in enumerate(reads):
+        start, stop = bounds[read], bounds[read + 1]
+        entry = start + np.searchsorted(taxa[start:stop], wanted[pair])
+        if entry < stop and taxa[entry] == wanted[pair]:
+            found[pair] = bonuses[entry]
+    return found
