@@ -33,4 +33,4 @@ bench:
 	.envs/2024.5/bin/python -m benchmarks $(BENCH)
 
 docs: env
-	"$(PYTHON)" -m docs.generate_actions
+	"$(PYTHON)" docs/generate_actions.py >docs/actions.md

@@ -1,12 +1,15 @@
+import re
 from pathlib import Path
 
 from setuptools import find_packages, setup
 
+HERE = Path(__file__).parent
+
 setup(
     name="q2-clawback",
-    version="1.0.0",
+    version=re.findall(r'__version__ = "(.+)"', (HERE / "q2_clawback/__init__.py").read_text())[0],
     description="Habitat-specific class weights and fast classification for QIIME 2",
-    long_description=Path("README.md").read_text(encoding="utf-8"),
+    long_description=(HERE / "README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     license="BSD-3-Clause",
     python_requires=">=3.9",

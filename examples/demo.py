@@ -86,10 +86,10 @@ def main(folder: Path) -> None:
 
     folder.mkdir(parents=True, exist_ok=True)
     results = {
-        "reference-sequences": sequences,
-        "reference-taxonomy": taxonomy,
+        "ref-seqs": sequences,
+        "ref-taxonomy": taxonomy,
         "table": new,
-        "reads": reads,
+        "rep-seqs": reads,
         "weights": weights,
         "taxonomy-uniform": uniform,
         "taxonomy-bespoke": bespoke,
