@@ -64,7 +64,13 @@ def speed(folder: Path) -> None:
         f"Fetching thdmi-gut, {1000 * DELAY:.0f} ms added to each request; the tables are equal",
         ["", "Original", "Ours", "Rerun", "Original / ours", "Ours / rerun"],
         (
-            [name, *(f"{x:,.2f}" for x in (*row, *(row.to_numpy()[:-1] / row.to_numpy()[1:])))]
+            [
+                name,
+                *(
+                    f"{x:,.2f}".removesuffix(".00")
+                    for x in (*row, *(row.to_numpy()[:-1] / row.to_numpy()[1:]))
+                ),
+            ]
             for name, row in pd.DataFrame(runs).iterrows()
         ),
     )

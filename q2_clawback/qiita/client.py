@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import re
 import secrets
@@ -27,6 +28,7 @@ ATTEMPTS_AT_FIRST_CONTACT = 3
 # Webdis is silent until it has built a whole set or hash, which may have a million members.
 BULK_PATIENCE = 4
 LONGEST_URL = 29_000
+NUMBER_PAIRS = re.compile(rb"(?:\d+,\d+(?:,\d+,\d+)*)?")
 JSONP = re.compile(rb"(\w+)\((.*)\);\s*", re.DOTALL)
 
 Item = TypeVar("Item")
@@ -62,6 +64,7 @@ class Client:
         self._closed = threading.Event()
         self._scripts: dict[str, str] = {}
         self._has_answered = self._has_hung_up = False
+        self._text_is_safe: bool | None = None
 
     def __enter__(self) -> Client:
         return self
@@ -75,6 +78,17 @@ class Client:
     def call(self, command: str, *arguments: object, bulk: bool = False) -> Any:
         """Redis's reply to one command."""
         return self._retry(lambda timeout: self._send(command, arguments, timeout), bulk)
+
+    def number_pairs(self, key: str) -> dict[int, int]:
+        """A list of alternating indices and counts. As in redbiom, an index's last count wins.
+
+        Plain text is a third smaller than JSON, but does not show when it is cut short. So it is
+        asked for only where Webdis's checksums reach us.
+        """
+        items = self._retry(
+            lambda timeout: self._send("LRANGE", (key, 0, -1), timeout, as_text=True), bulk=False
+        )
+        return dict(zip(map(int, items[::2]), map(int, items[1::2])))
 
     def run_script(self, name: str, *arguments: object) -> Any:
         """The result of one of the Lua scripts that redbiom keeps on the server."""
@@ -127,12 +141,16 @@ class Client:
             f"{advice} To use another server, set REDBIOM_HOST."
         )
 
-    def _send(self, command: str, arguments: Iterable[object], timeout: float) -> Any:
-        path = "/".join([command, *map(_encoded, arguments)]) + ".json"
+    def _send(
+        self, command: str, arguments: Iterable[object], timeout: float, as_text: bool = False
+    ) -> Any:
         with self._connection() as session:
             # Webdis 0.1.9 writes a late reply to whichever connection has replaced the one that
             # asked. Once we have hung up on it, each reply must echo a token of its request.
             token = f"r{secrets.token_hex(4)}" if self._has_hung_up else None
+            as_text = as_text and bool(self._text_is_safe) and not token
+            suffix = ".txt?sep=," if as_text else ".json"
+            path = "/".join([command, *map(_encoded, arguments)]) + suffix
             options: dict[str, Any] = {"params": {"jsonp": token}, "timeout": timeout}
             try:
                 if command == "EVALSHA":
@@ -143,7 +161,15 @@ class Client:
                 self._has_hung_up = True
                 raise _FailedAttempt(_describe(error, timeout)) from error
             self._has_answered = True
-            return self._read(command, response, token)
+            if response.status_code == 403:
+                raise self._forbidden(command)
+            if response.status_code != 200:
+                raise _FailedAttempt(f"it answered {command} with HTTP {response.status_code}")
+            if self._text_is_safe is None:
+                self._text_is_safe = _matches_checksum(response)
+            return (
+                self._read_text(response) if as_text else self._read_json(command, response, token)
+            )
 
     @contextmanager
     def _connection(self) -> Iterator[requests.Session]:
@@ -158,15 +184,19 @@ class Client:
         finally:
             self._idle.put(session)
 
-    def _read(self, command: str, response: requests.Response, token: str | None) -> Any:
-        forbidden = Forbidden(
+    def _forbidden(self, command: str) -> Forbidden:
+        return Forbidden(
             f"The redbiom server at {self.address} forbids the command {command}. Check "
             "REDBIOM_HOST, and whether a proxy blocks this port."
         )
-        if response.status_code == 403:
-            raise forbidden
-        if response.status_code != 200:
-            raise _FailedAttempt(f"it answered {command} with HTTP {response.status_code}")
+
+    def _read_text(self, response: requests.Response) -> list[bytes]:
+        if not (_matches_checksum(response) and NUMBER_PAIRS.fullmatch(response.content)):
+            self._text_is_safe = False
+            raise _FailedAttempt("its reply was cut short or not a list of counts")
+        return response.content.split(b",") if response.content else []
+
+    def _read_json(self, command: str, response: requests.Response, token: str | None) -> Any:
         body = response.content
         if wrapped := JSONP.fullmatch(body):
             if wrapped[1].decode() != token:
@@ -180,7 +210,7 @@ class Client:
             ) from error
         if isinstance(reply, list) and reply and reply[0] is False:
             if reply[1].startswith(("NOPERM", "ERR unknown command")):
-                raise forbidden
+                raise self._forbidden(command)
             raise _FailedAttempt(f"it answered {command} with {reply[1]!r}")
         if token and not wrapped:
             raise _FailedAttempt("it sent the reply to another request")
@@ -200,6 +230,12 @@ def url_sized(arguments: Iterable[Item], spare: int = 0) -> Iterator[list[Item]]
         size += length
     if group:
         yield group
+
+
+def _matches_checksum(response: requests.Response) -> bool:
+    """Webdis's ETag is the MD5 digest of the reply."""
+    digest = hashlib.md5(response.content, usedforsecurity=False).hexdigest()
+    return response.headers.get("ETag") == f'"{digest}"'
 
 
 def _encoded(argument: object) -> str:

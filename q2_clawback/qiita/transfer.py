@@ -105,12 +105,10 @@ class Transfer:
         context = self._build.context
         if self._by_index:
             try:
-                items = self._client.call("LRANGE", f"{context}:sample:{preparation}", 0, -1)
+                counts = self._client.number_pairs(f"{context}:sample:{preparation}")
+                return _reply(preparation, counts, np.int64)
             except Forbidden:
                 self._by_index = False
-            else:
-                # As in redbiom's script, the last count wins if a sample was loaded twice.
-                return _reply(preparation, dict(zip(map(int, items[::2]), items[1::2])), np.int64)
         counts = self._client.run_script("fetch-sample", context, preparation)
         return _reply(preparation, counts or {}, object)
 
@@ -132,5 +130,5 @@ class Transfer:
 
 def _reply(preparation: str, counts: dict, feature_type: type) -> Reply:
     features = np.array(list(counts), feature_type)
-    values = np.fromiter(map(int, counts.values()), np.int64, len(counts))
+    values = np.fromiter(counts.values(), np.int64, len(counts))
     return Reply(preparation, features[values > 0], values[values > 0])

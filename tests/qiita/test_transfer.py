@@ -1,4 +1,6 @@
 import itertools
+import time
+from unittest.mock import patch
 
 import pytest
 
@@ -112,14 +114,30 @@ def test_a_host_that_is_no_address_is_refused(monkeypatch, host):
         fetch()
 
 
-def test_a_late_reply_is_not_taken_for_another_requests(empty_host, monkeypatch):
-    monkeypatch.setattr(client, "TIMEOUTS", (0.15, 0.15, 5, 5, 5, 5, 5))
-    keys = [f"key{number}" for number in range(40)]
-    empty_host.redis(*(["SET", key, key] for key in keys))
-    with Client() as connected:
-        connected.call("GET", keys[0])
-        connected.call("CLIENT", "PAUSE", 700)
-        assert connected.map(lambda key: connected.call("GET", key), keys) == keys
+def test_counts_come_as_text_only_where_it_can_be_checked(stool_server):
+    def shorten_one(_, words):
+        return "shorten" if sample_in(words) and len(proxy.samples) == 5 else None
+
+    sizes = []
+    for fault, requests in [(None, 60), (lambda *_: "strip headers", 60), (shorten_one, 61)]:
+        with Proxy(stool_server, fault=fault) as proxy:
+            assert fetch().equals(stool_server.expected)
+        assert len(proxy.samples) == requests
+        sizes.append(proxy.bytes_down)
+    assert sizes[0] < sizes[2]
+
+
+def test_a_late_reply_is_not_taken_for_another_requests(empty_host):
+    """BLPOP waits until its list is filled, so the test chooses when each reply comes."""
+    with Client(1) as connected:
+        with patch.object(client, "TIMEOUTS", (0.1,)), pytest.raises(ServerError):
+            connected.call("BLPOP", "abandoned", 0)
+        time.sleep(0.1)
+        wanted = connected.workers.submit(connected.call, "BLPOP", "wanted", 0)
+        for key in ("abandoned", "wanted"):
+            time.sleep(0.1)
+            empty_host.redis(["RPUSH", key, "item", "item", "item"])
+        assert wanted.result() == ["wanted", "item"]
 
 
 def test_no_request_is_too_long():

@@ -22,7 +22,8 @@ class Proxy:
     """Is REDBIOM_HOST inside a `with` block.
 
     `fault` is called with each request's number and words. It returns None to pass the request
-    on, an HTTP status, a Redis error such as "NOSCRIPT ...", "cut", "drop" or "stall".
+    on, an HTTP status, a Redis error such as "NOSCRIPT ...", "drop", "stall", "cut", or one
+    of two faults that HTTP cannot see: "shorten" and "strip headers".
     """
 
     def __init__(self, server, delay=0.0, fault=None):
@@ -94,14 +95,18 @@ class _Handler(BaseHTTPRequestHandler):
             return b""
         if isinstance(fault, int):
             return _response(fault, b"")
-        if fault not in (None, "cut"):
+        if fault not in (None, "cut", "shorten", "strip headers"):
             return _response(200, json.dumps({words[0]: [False, fault]}).encode())
         self.upstream.request(self.command, self.path, body or None)
         answer = self.upstream.getresponse()
         content = answer.read()
         if answer.status != 200:
             self.upstream.close()
-        whole = _response(answer.status, content, answer.getheaders())
+        if fault == "shorten":
+            content = content[:-1]
+        whole = _response(
+            answer.status, content, () if fault == "strip headers" else answer.getheaders()
+        )
         return whole[: -len(content) // 2] if fault == "cut" else whole
 
 
