@@ -1,10 +1,12 @@
 import subprocess
 
 import biom
+from q2_types.feature_table import BIOMV210Format
 from qiime2 import Artifact
 
 from q2_clawback.plugin import example_data
 from q2_clawback.plugin.qiita import FETCH_EXAMPLE, peek_features
+from q2_clawback.plugin.views import as_counts
 from tests.support.command import qiime_environment
 from tests.support.qiita_world import ODD_IDS, V4
 
@@ -42,8 +44,9 @@ def test_every_option_through_the_command(qiime, world, tmp_path):
         *("--p-min-reads", 101, "--p-max-samples", 9, "--p-random-seed", 1, "--p-connections", 2),
         *("--p-preparations", "most-reads", "--o-samples", tmp_path / "samples.qza"),
     )
-    table = Artifact.load(tmp_path / "samples.qza").view(biom.Table)
-    assert list(table.ids()) == sorted(ODD_IDS[1:6])
+    # biom-format 2.1.16 writes non-ASCII ids, but cannot read them.
+    samples = Artifact.load(tmp_path / "samples.qza")
+    assert list(as_counts(samples.view(BIOMV210Format)).samples) == sorted(ODD_IDS[1:6])
 
 
 def test_the_page_leads_from_a_habitat_to_a_command(clawback, world, open_page):
