@@ -11,10 +11,9 @@ from examples import greengenes
 from q2_clawback.classifier import engine
 from q2_clawback.classifier.naive_bayes import NaiveBayes
 from q2_clawback.classifier.priors import align_weights, log_weights
-from q2_clawback.classifier.reference import Reference
 from q2_clawback.classifier.sequences import Sequences
 from q2_clawback.taxonomy import ranks
-from tests.support.oracles import pack, stock_calls, stock_pipeline
+from tests.support.oracles import frame_of, pack, stock_calls, stock_pipeline
 
 from .inputs import all_variants
 from .pooled import DATA, load_reference, load_weights
@@ -81,13 +80,6 @@ def cases(rng: np.random.Generator):
     reads = [*its, *(read[:150] for read in its), *with_degenerates(its[:1000], rng)]
     weights = pd.Series(rng.dirichlet(np.full(len(reference.taxa), 0.1)), reference.taxa)
     yield "unite-its", reference, weights, reads
-
-
-def frame_of(reference: Reference) -> pd.DataFrame:
-    sequences = [letters for _, letters in reference.sequences.records()]
-    return pd.DataFrame(
-        {"sequence": sequences, "taxon": pd.Index(reference.taxa)[reference.taxon_of]}
-    )
 
 
 def rows():

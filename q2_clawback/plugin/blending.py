@@ -11,8 +11,13 @@ from qiime2.plugin import List, Visualization
 from scipy import sparse
 
 from ..classifier.machine import thread_count
-from ..taxonomy import UNASSIGNED
-from ..weights.tally import MAX_UNMATCHED, check_max_unmatched, check_unmatched_share, merge_tables
+from ..weights.tally import (
+    MAX_UNMATCHED,
+    UNMATCHED,
+    check_max_unmatched,
+    check_unmatched_share,
+    merge_tables,
+)
 from . import example_data
 from .registration import Argument, register_action
 from .releases import finished, protect_provenance
@@ -79,7 +84,7 @@ def count_habitats(
     """Divide each variant's reads between habitats, by how likely it is in each.
 
     A step of blend-weights. The columns are the sets of weights, numbered from 1, and
-    Unassigned for variants that are unlike the whole reference.
+    'Unmatched reads' for variants that are unlike the whole reference.
     """
     from ..classifier.naive_bayes import NaiveBayes
     from ..classifier.screening import screen
@@ -95,7 +100,7 @@ def count_habitats(
         alike, variants = screen(model, variants, threads, progress)
         shares[alike, :-1] = habitat_likelihoods(model, variants, weights, threads, progress)
     shares[~alike, -1] = 1
-    columns = [*map(str, range(1, len(weights) + 1)), UNASSIGNED]
+    columns = [*map(str, range(1, len(weights) + 1)), UNMATCHED]
     return biom.Table(
         sparse.csr_matrix(shares * counts.feature_totals[:, None]), counts.features, columns
     )
@@ -140,7 +145,7 @@ def summarize_blend(output_dir: str, habitat_counts: BIOMV210Format, labels: lis
 def _split_reads(views: Any, max_unmatched: float) -> tuple[np.ndarray, float]:
     """The matched variants by habitats, and the number of reads that were not matched."""
     counts = merge_tables([as_counts(view) for view in views])
-    if counts.samples[-1] != UNASSIGNED:
+    if counts.samples[-1] != UNMATCHED:
         raise ValueError("These are not tables from count-habitats. Use blend-weights for samples.")
     table = counts.matrix.toarray()
     unmatched = table[:, -1].sum()

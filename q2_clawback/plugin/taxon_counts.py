@@ -13,11 +13,11 @@ from ..classifier.machine import thread_count
 from ..classifier.pickles import opened_pipeline
 from ..classifier.sequences import Sequences
 from ..progress import Progress
-from ..taxonomy import UNASSIGNED
 from ..weights.counts import Counts
 from ..weights.from_counts import check_has_reads, labels_of
 from ..weights.tally import (
     MAX_UNMATCHED,
+    UNMATCHED,
     check_matched,
     matched_only,
     merge_tables,
@@ -66,7 +66,7 @@ def count_taxa(
     """Count each sample's reads by taxon, with every name forced to full depth.
 
     A step of the pipelines, which you need only to look inside them. Reads unlike the whole
-    reference are counted as Unassigned. Forced names suit weights, but are not results to
+    reference are counted as 'Unmatched reads'. Forced names suit weights, but are not results to
     publish: for those, use classify.
     """
     from ..classifier import engine, screening
@@ -76,7 +76,7 @@ def count_taxa(
         raise ValueError("Give either a classifier or a classification, not both.")
     counts, variants = read_variants(samples, representative_sequences, partition, num_partitions)
     threads = thread_count(n_jobs)
-    labels = np.full(len(variants), UNASSIGNED, object)
+    labels = np.full(len(variants), UNMATCHED, object)
     with terminal_progress() as progress:
         model = NaiveBayes.fit(as_reference(reference_sequences, reference_taxonomy), progress)
         alike, variants = screening.screen(model, variants, threads, progress)

@@ -9,9 +9,10 @@ import pandas as pd
 from scipy import sparse
 
 from ..messages import few
-from ..taxonomy import UNASSIGNED
 from .counts import Counts
 
+# Not "Unassigned", which some references use as a taxon.
+UNMATCHED = "Unmatched reads"
 MAX_UNMATCHED = 0.5
 
 
@@ -24,8 +25,8 @@ def partition_of(samples: Counts, partition: int, partitions: int) -> Counts:
 
 
 def tally(samples: Counts, labels: np.ndarray) -> Counts:
-    """Sum the features that have the same label. There is always a row of Unassigned."""
-    taxon_of, taxa = pd.factorize(np.append(labels, UNASSIGNED), sort=True)
+    """Sum the features that have the same label. There is always a row of UNMATCHED."""
+    taxon_of, taxa = pd.factorize(np.append(labels, UNMATCHED), sort=True)
     return samples.collapsed(taxon_of[:-1], list(taxa))
 
 
@@ -69,6 +70,6 @@ def check_matched(samples: Counts, alike: np.ndarray, max_unmatched: float) -> N
 
 
 def matched_only(taxon_counts: Counts, max_unmatched: float) -> Counts:
-    alike = taxon_counts.features != UNASSIGNED
+    alike = taxon_counts.features != UNMATCHED
     check_matched(taxon_counts, alike, max_unmatched)
     return taxon_counts.take_features(alike)

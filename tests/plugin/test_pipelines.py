@@ -6,14 +6,19 @@ import biom
 import numpy as np
 import pandas as pd
 import pytest
+from qiime2 import Artifact
 from qiime2.plugins import feature_classifier
 from sklearn.pipeline import Pipeline
 
 import q2_clawback
+from benchmarks.pooled import load_reference
 from examples.greengenes import v4_region
 from q2_clawback.plugin.qiita import FETCH_ARGUMENTS
 from tests.support.oracles import (
+    case_frame,
+    frame_of,
     greengenes_sample,
+    read_case,
     reference_artifacts,
     reverse_complement,
     sequences_artifact,
@@ -132,6 +137,27 @@ def test_reversed_and_lower_case_reads_give_the_same_weights(from_samples, table
         reverse_complement(read) if n % 2 else read.lower() for n, read in enumerate(table.index)
     ]
     assert from_samples(table.set_axis(ids)) == expected(table)
+
+
+def test_a_reference_taxon_called_unassigned_gets_its_weight(clawback):
+    frame = case_frame().assign(taxon=["Unassigned", "k__A", "k__B", "k__C"])
+    samples = table_artifact(read_case("samples.tsv"))
+    (weights,) = clawback.assemble_weights_from_samples(samples, **reference_artifacts(frame))
+    assert weights_of(weights).to_numpy() == pytest.approx([0.6, 0.3, 0.1, 0], abs=1e-6)
+
+
+def test_real_its_reads_pass_the_screen_and_weigh_as_the_separate_steps_do(clawback, data):
+    reference = reference_artifacts(frame_of(load_reference("unite-its")).rename(str))
+    samples = Artifact.import_data("FeatureTable[Frequency]", str(data / "mocks/mock-9/table.biom"))
+    reads = Artifact.import_data("FeatureData[Sequence]", str(data / "mocks/mock-9/seqs.fasta"))
+    (weights,) = clawback.assemble_weights_from_samples(
+        samples, **reference, representative_sequences=reads, max_unmatched=0.002
+    )
+    (names,) = clawback.classify(reads, **reference, confidence="disable")
+    (stepwise,) = clawback.generate_class_weights(
+        **reference, samples=samples, taxonomy_classification=names
+    )
+    np.testing.assert_allclose(weights_of(weights), weights_of(stepwise), atol=0.002)
 
 
 def test_w7_hashed_ids(from_samples, table, expected):

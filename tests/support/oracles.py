@@ -31,6 +31,13 @@ def reference_of(frame):
     return Reference.join(Sequences.from_records(frame.sequence.items()), frame.taxon)
 
 
+def frame_of(reference):
+    sequences = [letters for _, letters in reference.sequences.records()]
+    return pd.DataFrame(
+        {"sequence": sequences, "taxon": pd.Index(reference.taxa)[reference.taxon_of]}
+    )
+
+
 def stock_pipeline(frame, weights=None, **settings):
     pipeline = pipeline_from_spec(_specific_fitters[0][1]).set_params(**settings)
     if weights is not None:
