@@ -9,12 +9,13 @@ import pandas as pd
 import skbio
 from q2_feature_classifier._skl import _specific_fitters, predict
 from q2_feature_classifier.classifier import pipeline_from_spec
+from q2_types.feature_table import BIOMV210Format
 from qiime2 import Artifact
 
 from q2_clawback.classifier.reference import Reference
 from q2_clawback.classifier.sequences import Sequences
 from q2_clawback.plugin.example_data import taxonomy_artifact
-from q2_clawback.plugin.views import fasta_of, weights_table
+from q2_clawback.plugin.views import as_counts, fasta_of, weights_table
 
 CASES = Path(__file__).parents[1] / "cases"
 
@@ -81,9 +82,9 @@ def weights_artifact(weights):
 
 
 def weights_of(artifact):
-    table = artifact.view(biom.Table)
-    assert list(table.ids()) == ["Weight"]
-    return pd.Series(table.data("Weight"), table.ids("observation"))
+    table = as_counts(artifact.view(BIOMV210Format))
+    assert list(table.samples) == ["Weight"]
+    return pd.Series(table.feature_totals, table.features)
 
 
 def read_case(name):
