@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from typing import Callable, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from examples import greengenes
 from q2_clawback.classifier.reference import Reference
 from q2_clawback.classifier.sequences import Sequences
 from q2_clawback.taxonomy import SEPARATOR, ranks
@@ -21,6 +23,8 @@ GENUS = 6
 WEIGHTS = {"gg97-v4": "gg99", "gtdb89-v4": "gtdb89"}
 MOCKS = ("mock-3", "mock-12", "mock-13", "mock-19")
 MOST_SUBSTITUTIONS = 3
+# The constants of `neighbors` were chosen on the folds of seed 0.
+SEED = 1
 
 
 class Trial(NamedTuple):
@@ -41,16 +45,25 @@ def load(name: str) -> tuple[Reference, pd.DataFrame]:
     return reference, pooled.habitat_weights(reference, WEIGHTS[name])
 
 
-def held_out(name: str, read_length: int = 150, seed: int = 0) -> Iterator[Trial]:
+def held_out(name: str, read_length: int = 150, seed: int = SEED) -> Iterator[Trial]:
     reference, habitats = load(name)
     return (Trial(fold, habitats) for fold in pooled.folds(reference, read_length, seed))
+
+
+def with_whole_genes() -> Iterator[Trial]:
+    """The same V4 reads, against the full-length sequences that gg97-v4 was cut from."""
+    genes = greengenes.full_length()
+    for trial in held_out("gg97-v4"):
+        sequences = genes.sequence[trial.fold.training.sequences.ids]
+        training = replace(trial.fold.training, sequences=Sequences.from_records(sequences.items()))
+        yield trial._replace(fold=replace(trial.fold, training=training))
 
 
 def with_near_duplicates(name: str) -> Iterator[Trial]:
     """Each tested sequence has a twin in the reference, equal to it or a few bases off."""
     reference, habitats = load(name)
-    rng, bases = np.random.default_rng(0), list("ACGT")
-    for fold in pooled.folds(reference, read_length=None):
+    rng, bases = np.random.default_rng(SEED), list("ACGT")
+    for fold in pooled.folds(reference, None, SEED):
         twins = []
         for identifier, sequence in fold.reads.records():
             letters = list(sequence)
@@ -73,7 +86,7 @@ def without_genus(name: str) -> Iterator[Trial]:
     genera = [ranks(taxon)[:GENUS] for taxon in reference.taxa]
     named = pd.Series([genus if is_a_name(genus[-1]) else None for genus in genera])
     genus_of = pd.factorize(named)[0][reference.taxon_of]
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(SEED)
     for removed in np.array_split(rng.permutation(genus_of.max() + 1), pooled.FOLDS):
         is_removed = np.isin(genus_of, removed)
         tested = pooled.few_of_each_taxon(reference, rng.permutation(np.flatnonzero(is_removed)))
@@ -100,6 +113,7 @@ TRIALS: dict[str, Callable[[], Iterator[Trial]]] = {
     "pooled": lambda: held_out("gg97-v4"),
     "100-nt": lambda: held_out("gg97-v4", 100),
     "250-nt": lambda: held_out("gg97-v4", 250),
+    "full-length": with_whole_genes,
     "gtdb": lambda: held_out("gtdb89-v4"),
     "unite": lambda: held_out("unite-its"),
     "twins": lambda: with_near_duplicates("gg97-v4"),

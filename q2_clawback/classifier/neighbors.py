@@ -18,13 +18,15 @@ from .reference import Reference
 from .scores import in_blocks
 from .sequences import Sequences
 
-NAIVE_BAYES_WEIGHT = 0.47
-SHORTFALL_WEIGHT = 0.33
-SIZE_WEIGHT = 0.83
-SIZE_OFFSET = 25
+NAIVE_BAYES_WEIGHT = 0.45
+SHORTFALL_WEIGHT = 2.0
+UNLISTED_PENALTY = 6.0
+SPREAD_WEIGHT = 4.0
+SIZE_WEIGHT = 1.05
+SIZE_OFFSET = 10
 # The evidence counts for half when the nearest sequence differs at this share of a read's bases.
-HALVING_DISTANCE = 0.14
-MOST_SHARPENING = 0.3
+HALVING_DISTANCE = 0.1
+MOST_SHARPENING = 0.25
 
 # Aligning takes time in proportion to both lengths, and a longer sequence holds most k-mers.
 LONGEST_SEQUENCE = 10_000
@@ -45,7 +47,9 @@ class Neighbors:
         self.index, self.aligner = KmerIndex(sequences), Aligner(sequences)
         self.taxon_of = np.argsort(self.tree.order)[reference.taxon_of[order]]
         sizes = np.bincount(self.taxon_of)
-        self.size_terms = in_blocks(-SIZE_WEIGHT * np.log(sizes + SIZE_OFFSET), 0.0)
+        spreads = _spreads(naive_bayes, sizes)
+        terms = SPREAD_WEIGHT * spreads - SIZE_WEIGHT * np.log(sizes + SIZE_OFFSET)
+        self.taxon_terms = in_blocks(terms, 0.0)
         # Good and Turing's estimate of the chance that a new sequence's taxon is in the reference.
         coverage = 1 - np.count_nonzero(sizes == 1) / len(sequences)
         self.sharpness = 1 + MOST_SHARPENING * coverage
@@ -70,18 +74,31 @@ def check_lengths(sequences: Sequences, role: str) -> None:
         )
 
 
+def _spreads(naive_bayes: NaiveBayes, sizes: np.ndarray) -> np.ndarray:
+    """The variance of each taxon's k-mer vectors, which have length 1, from their sum."""
+    alpha, squares = np.exp(naive_bayes.log_alpha), []
+    for bounds, _, log_counts in naive_bayes.blocks:
+        sums = np.split(np.exp(log_counts) - alpha, bounds[1:-1])
+        squares += [np.square(own).sum() for own in sums]
+    return 1 - np.array(squares) / sizes**2
+
+
 class NeighborScores:
-    """Read i has `bonuses` for `taxa[bounds[i]:bounds[i + 1]]`, which are in order."""
+    """Read i's shortlist has `taxa[bounds[i]:bounds[i + 1]]`, in order, with `bonuses` over
+    the taxa that it lacks."""
 
     def __init__(self, model: Neighbors, reads: Sequences) -> None:
         self.model, self.naive_bayes = model, model.naive_bayes.score(reads)
         shortlists = model.index.shortlists(*self.naive_bayes.kmers[:2])
         overlaps = model.aligner.overlaps(reads, shortlists)
         distances = model.aligner.distances(overlaps, shortlists)
-        nearest, self.bounds, self.taxa, self.bonuses = _bonuses(
+        nearest, self.bounds, self.taxa, shortfalls = _shortfalls(
             shortlists.bounds, model.taxon_of[shortlists.sequences], distances, len(model.tree)
         )
-        self.scale = model.sharpness / (1 + nearest / overlaps.lengths / HALVING_DISTANCE)
+        trust = 1 / (1 + nearest / overlaps.lengths / HALVING_DISTANCE)
+        penalties = np.repeat(trust, np.diff(self.bounds)) * SHORTFALL_WEIGHT * np.log1p(shortfalls)
+        self.bonuses = model.sharpness * np.maximum(UNLISTED_PENALTY - penalties, 0)
+        self.scale = model.sharpness * trust
 
     def __len__(self) -> int:
         return len(self.scale)
@@ -90,23 +107,23 @@ class NeighborScores:
         block = self.naive_bayes.block(index, reads)
         reads = np.arange(len(self)) if reads is None else reads
         evidence = self.bounds, self.taxa, self.bonuses, self.scale
-        _join_block(block, reads, index * LANES, self.model.size_terms[index], *evidence)
+        _join_block(block, reads, index * LANES, self.model.taxon_terms[index], *evidence)
         return block
 
     def exact(self, reads: np.ndarray, taxa: np.ndarray) -> np.ndarray:
         scores = NAIVE_BAYES_WEIGHT * self.naive_bayes.exact(reads, taxa)
-        scores += self.model.size_terms.ravel()[taxa]
-        scores += _look_up(reads, taxa, self.bounds, self.taxa, self.bonuses)
-        return self.scale[reads] * scores
+        scores += self.model.taxon_terms.ravel()[taxa]
+        bonuses = _look_up(reads, taxa, self.bounds, self.taxa, self.bonuses)
+        return self.scale[reads] * scores + bonuses
 
 
 @compiled
-def _bonuses(
+def _shortfalls(
     listed: np.ndarray, taxon_of: np.ndarray, distances: np.ndarray, taxon_count: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Each read's least distance, and how much its listed taxa gain over all the others."""
+    """Each read's least distance, and how far each listed taxon's log support is from the best."""
     nearest, bounds = np.empty(len(listed) - 1), np.zeros(len(listed), np.int64)
-    taxa, bonuses = np.empty(len(taxon_of), np.int64), np.empty(len(taxon_of))
+    taxa, shortfalls = np.empty(len(taxon_of), np.int64), np.empty(len(taxon_of))
     support = np.zeros(taxon_count)
     for read in range(len(nearest)):
         own = slice(listed[read], listed[read + 1])
@@ -115,20 +132,11 @@ def _bonuses(
             support[taxon] += np.exp(nearest[read] - distance)
         supported = np.unique(taxon_of[own])
         best = np.log(support[supported].max())
-        # A taxon off the list is taken to have one sequence, just past those on it.
-        most = best + distances[own].mean() + 1 - nearest[read]
         bounds[read + 1] = bounds[read] + len(supported)
         for entry, taxon in enumerate(supported, bounds[read]):
-            shortfall = min(best - np.log(support[taxon]), most)
-            taxa[entry], bonuses[entry] = taxon, _penalty(most) - _penalty(shortfall)
+            taxa[entry], shortfalls[entry] = taxon, best - np.log(support[taxon])
             support[taxon] = 0
-    return nearest, bounds, taxa[: bounds[-1]], bonuses[: bounds[-1]]
-
-
-@compiled(inline="always")
-def _penalty(shortfall: float) -> float:
-    """The first difference from the best taxon says more than each further one."""
-    return SHORTFALL_WEIGHT * shortfall + np.log1p(shortfall)
+    return nearest, bounds, taxa[: bounds[-1]], shortfalls[: bounds[-1]]
 
 
 @compiled
@@ -136,7 +144,7 @@ def _join_block(
     block: np.ndarray,
     reads: np.ndarray,
     first: int,
-    size_terms: np.ndarray,
+    taxon_terms: np.ndarray,
     bounds: np.ndarray,
     taxa: np.ndarray,
     bonuses: np.ndarray,
@@ -145,13 +153,13 @@ def _join_block(
     for position, read in enumerate(reads):
         own_scale = scale[read]
         for lane in range(LANES):
-            joined = NAIVE_BAYES_WEIGHT * block[position, lane] + size_terms[lane]
+            joined = NAIVE_BAYES_WEIGHT * block[position, lane] + taxon_terms[lane]
             block[position, lane] = own_scale * joined
         for entry in range(bounds[read], bounds[read + 1]):
             if taxa[entry] >= first + LANES:
                 break
             if taxa[entry] >= first:
-                block[position, taxa[entry] - first] += own_scale * bonuses[entry]
+                block[position, taxa[entry] - first] += bonuses[entry]
 
 
 @compiled

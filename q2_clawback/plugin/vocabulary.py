@@ -62,8 +62,9 @@ SHARED = {
     ),
     "method": Argument(
         Str % Choices("naive-bayes", "neighbors"),
-        "'naive-bayes' gives the calls of classify-sklearn. 'neighbors' also compares each read "
-        "with individual reference sequences: it is slower, and needs the reference.",
+        "'naive-bayes' gives the calls of classify-sklearn. 'neighbors' also aligns each read "
+        "with its closest reference sequences. It makes fewer species-level errors, above all "
+        "with class weights, but is slower and needs the reference, not a classifier.",
     ),
     # Not the Threads type, which 2022.11 lacks and which refuses -1.
     "n_jobs": Argument(

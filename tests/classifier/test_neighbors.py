@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import softmax
+from sklearn.preprocessing import normalize
 
 from examples.greengenes import full_length, v4_region
 from q2_clawback.classifier import engine, neighbors, neighbors_search
@@ -116,10 +117,11 @@ def test_confidence_follows_the_documented_formula():
     support = np.log([np.exp(-own).sum() for own in distances])
     shortfall = support.max() - support
     scores = engine.fit(reference_of(members)).score(pack([GENE]))
+    vectors = [normalize(STOCK.counts(pack(own)).toarray()) for own in members.values()]
     evidence = (
         neighbors.NAIVE_BAYES_WEIGHT * scores.block(0)[0, :3]
-        - neighbors.SHORTFALL_WEIGHT * shortfall
-        - np.log1p(shortfall)
+        - neighbors.SHORTFALL_WEIGHT * np.log1p(shortfall)
+        + neighbors.SPREAD_WEIGHT * np.array([own.var(axis=0).sum() for own in vectors])
         - neighbors.SIZE_WEIGHT * np.log(np.array([3, 1, 2]) + neighbors.SIZE_OFFSET)
     ) / (1 + 2 / 250 / neighbors.HALVING_DISTANCE)
     sharpness = 1 + neighbors.MOST_SHARPENING * 5 / 6
@@ -128,6 +130,18 @@ def test_confidence_follows_the_documented_formula():
     calls = call(members, [GENE], weights, confidence=0)
     assert calls.labels().tolist() == [list(members)[expected.argmax()]]
     assert calls.confidence == pytest.approx([expected.max()], rel=1e-4)
+
+
+def test_a_taxon_off_the_shortlist_is_penalised_but_can_win_by_weight():
+    members = {"g;listed": [GENE] * 64, "g;unlisted": [variant(1)]}
+    odds = []
+    for share in (1e-6, 1e-7):
+        calls = call(members, [GENE], {"g;listed": share, "g;unlisted": 1 - share}, confidence=0)
+        assert calls.labels().tolist() == ["g;unlisted"]
+        odds.append(calls.confidence[0] / (1 - calls.confidence[0]))
+    sharpness = 1 + neighbors.MOST_SHARPENING * 64 / 65
+    assert odds[1] / odds[0] == pytest.approx(10**sharpness, rel=1e-3)
+    assert call(members, [GENE], confidence=0.99).labels().tolist() == ["g;listed"]
 
 
 def test_exact_scores_agree_with_the_blocks(model, unseen):
@@ -204,16 +218,17 @@ def test_calls_depend_on_no_other_read_nor_on_threads_or_strand(model, unseen, m
         assert found.confidence.tolist() == expected.confidence[order].tolist()
 
 
-@pytest.mark.parametrize("trimmed", [True, False], ids=["V4", "full-length"])
-def test_real_reads_get_fewer_false_names_and_more_true_ones_than_with_naive_bayes(trimmed):
+def test_real_reads_get_fewer_errors_and_false_names_than_with_naive_bayes():
     genes = full_length().sample(22_000, random_state=0)
-    training, tested = genes[:20_000], v4_region(genes[20_000:])
-    reference = oracles.reference_of(v4_region(training) if trimmed else training)
-    errors, wrong = {}, {}
-    for method in engine.METHODS:
-        calls = engine.classify(engine.fit(reference, method), pack(tested.sequence.str[:150]))
+    whole, tested = genes[:20_000], v4_region(genes[20_000:])
+    trimmed = v4_region(whole)
+
+    def errors_and_false_names(training, method):
+        model = engine.fit(oracles.reference_of(training), method)
+        calls = engine.classify(model, pack(tested.sequence.str[:150]))
         verdicts = Verdicts(tested.taxon, calls.labels(), 7)
-        errors[method] = verdicts.error[verdicts.case_of, -1].sum()
-        wrong[method] = verdicts.wrong[verdicts.case_of, -1].sum()
-    assert errors["neighbors"] < errors["naive-bayes"]
-    assert wrong["neighbors"] < wrong["naive-bayes"]
+        return np.array([verdicts.error, verdicts.wrong])[:, verdicts.case_of, -1].sum(axis=1)
+
+    baseline = errors_and_false_names(trimmed, "naive-bayes")
+    assert (errors_and_false_names(trimmed, "neighbors") < baseline).all()
+    assert (errors_and_false_names(whole, "neighbors") < baseline).all()
