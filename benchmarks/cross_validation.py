@@ -15,7 +15,9 @@ from qiime2.plugins.clawback.actions import cross_validate
 from q2_clawback.evaluation.scores import Scores
 from q2_clawback.evaluation.summary import summarize
 
+from .inputs import reference_paths, table_names
 from .pooled import DATA, SPECIES
+from .processes import print_table
 
 NOT_HABITATS = ["control", "unknown"]
 WEIGHTINGS = ["uniform", "average", "bespoke"]
@@ -42,18 +44,11 @@ def rows_for(folder: Path, reference: list[qiime2.Artifact]) -> list[list[str]]:
     ]
 
 
-def print_row(cells: list[str]) -> None:
-    print(f"| {' | '.join(cells)} |", flush=True)
-
-
 def main(names: list[str]) -> None:
-    greengenes = DATA / "references" / "gg97-v4"
-    reference = [qiime2.Artifact.load(greengenes / name) for name in ("seqs.qza", "taxonomy.qza")]
-    print_row(HEADINGS)
-    print_row(["---"] * len(HEADINGS))
-    for name in names or sorted(folder.name for folder in (DATA / "samples").iterdir()):
-        for row in rows_for(DATA / "samples" / name, reference):
-            print_row(row)
+    reference = [qiime2.Artifact.load(path) for path in reference_paths("gg97-v4")]
+    folders = (DATA / "samples" / name for name in names or table_names())
+    rows = (row for folder in folders for row in rows_for(folder, reference))
+    print_table("Species error, and wrong calls", HEADINGS, rows)
 
 
 if __name__ == "__main__":
