@@ -20,7 +20,6 @@ from .sequences import Sequences
 SHORTLIST = 64
 # Sequences that tie for the last place are all kept, until the list is this long.
 LONGEST_SHORTLIST = 2048
-ROWS_PER_STEP = 8
 ONE = np.uint64(1)
 
 
@@ -84,17 +83,20 @@ def _search(
 
 @compiled
 def _count(table: np.ndarray, features: np.ndarray) -> np.ndarray:
-    rows = np.full(len(features) + -len(features) % ROWS_PER_STEP, len(table) - 1)
-    rows[: len(features)] = features
-    planes = np.zeros((int(np.log2(len(rows))) + 1, table.shape[1]), np.uint64)
-    carry = np.empty(table.shape[1], np.uint64)
-    for start in range(0, len(rows), ROWS_PER_STEP):
-        _add_eight_rows(table, rows[start:], planes[0], planes[1], planes[2], carry)
-        for plane in range(3, len(planes)):
-            if 1 << plane <= start + ROWS_PER_STEP:
-                bits = planes[plane]
-                for word in range(len(carry)):
-                    bits[word], carry[word] = bits[word] ^ carry[word], bits[word] & carry[word]
+    """Sum the rows into three planes. What carries over is a shorter table, for the next three."""
+    rounds = 1
+    while 8**rounds <= len(features):
+        rounds += 1
+    planes, rows = np.zeros((3 * rounds, table.shape[1]), np.uint64), features.astype(np.int64)
+    for low in range(0, len(planes), 3):
+        steps = -(-len(rows) // 8)
+        rows = np.append(rows, np.full(8 * steps - len(rows), len(table) - 1))
+        carries = np.empty((steps + 1, table.shape[1]), np.uint64)
+        carries[-1] = 0
+        ones, twos, fours = planes[low], planes[low + 1], planes[low + 2]
+        for step in range(steps):
+            _add_eight_rows(table, rows[8 * step :], ones, twos, fours, carries[step])
+        table, rows = carries, np.arange(steps)
     return planes
 
 

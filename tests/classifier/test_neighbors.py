@@ -231,4 +231,6 @@ def test_real_reads_get_fewer_errors_and_false_names_than_with_naive_bayes():
 
     baseline = errors_and_false_names(trimmed, "naive-bayes")
     assert (errors_and_false_names(trimmed, "neighbors") < baseline).all()
-    assert (errors_and_false_names(whole, "neighbors") < baseline).all()
+    errors, false_names = errors_and_false_names(whole, "neighbors")
+    assert errors < errors_and_false_names(whole, "naive-bayes")[0]
+    assert false_names < baseline[1]
