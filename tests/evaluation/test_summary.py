@@ -46,7 +46,7 @@ def test_taxa_are_grouped_in_tenfold_ranges():
 @pytest.mark.parametrize(
     ("taxa", "names", "level"),
     [
-        (["d__A; k__B; s__c; t__1", "d__A"], ["domain", "kingdom", "species", "level 4"], 3),
+        (["d__A; k__B; s__c; t__1", "d__A"], ["domain", "kingdom", "species", "strain"], 3),
         (["k__A; g__B;", "k__A; g__C;"], ["kingdom", "genus"], 2),
         (["Fungi; Agaricus"], ["level 1", "level 2"], 2),
     ],
