@@ -9,13 +9,13 @@ from q2_types.feature_table import BIOMV210Format
 from qiime2.plugin import Choices, Str
 
 from ..classifier.machine import thread_count
-from ..classifier.pickles import opened_pipeline, save_pipeline
+from ..classifier.pickles import save_pipeline
 from ..classifier.priors import align_weights
 from . import example_data
 from .registration import Argument, register_action
 from .releases import ClassifierFormat, TaxonomicClassifier
 from .terminal import terminal_progress
-from .views import as_reference, as_sequences, as_threshold, as_weights
+from .views import as_pipeline, as_reference, as_sequences, as_threshold, as_weights
 from .vocabulary import SHARED
 
 ARGUMENTS = {
@@ -68,7 +68,7 @@ def classify(
             model = engine.fit(reference, method, progress)
             del reference
         else:
-            with opened_pipeline(classifier.path) as pipeline:
+            with as_pipeline(classifier) as pipeline:
                 model = stock.import_pipeline(pipeline, progress)
         threshold, threads = as_threshold(confidence), thread_count(n_jobs)
         calls = engine.classify(
@@ -126,7 +126,7 @@ def reweight_classifier(
 
     weights = as_weights(class_weight)
     result = ClassifierFormat()
-    with opened_pipeline(classifier.path) as pipeline, terminal_progress() as progress:
+    with as_pipeline(classifier) as pipeline, terminal_progress() as progress:
         save_pipeline(stock.reweighted(pipeline, weights), result.path, progress)
     return result
 

@@ -8,7 +8,6 @@ from q2_types.feature_table import FeatureTable, Frequency
 from qiime2.plugin import Choices, Int, Range, Str
 
 from ..classifier.machine import thread_count
-from ..classifier.pickles import opened_pipeline
 from ..classifier.reference import Reference
 from ..messages import few
 from ..taxonomy import locate
@@ -19,9 +18,9 @@ from . import example_data
 from .classifying import STOCK_CLASSIFIER, use_classifier
 from .qiita import FETCH_ARGUMENTS, FETCH_EXAMPLE, peek_features, qiita_citations
 from .registration import Argument, register_action
-from .releases import TaxonomicClassifier, finished, protect_provenance
+from .releases import ClassifierFormat, TaxonomicClassifier, finished, protect_provenance
 from .taxon_counts import count_taxa_in_parts
-from .views import as_reference
+from .views import as_pipeline, as_reference
 from .vocabulary import CLASS_WEIGHT, SHARED
 
 ARGUMENTS = {
@@ -201,7 +200,7 @@ def _needs_classify_sklearn(classifier: Any, reference: Reference, engine: str) 
     """Also refuses, before any download, a classifier that cannot serve."""
     from ..classifier.stock import unsupported_part
 
-    with opened_pipeline(classifier.view(classifier.format).path) as pipeline:
+    with as_pipeline(classifier.view(ClassifierFormat)) as pipeline:
         classes = list(pipeline.classes_)
         if (locate(classes, reference.taxa) < 0).all():
             raise ValueError(

@@ -10,7 +10,6 @@ from q2_types.feature_table import BIOMV210Format, FeatureTable, Frequency
 from qiime2.plugin import Int, Range
 
 from ..classifier.machine import thread_count
-from ..classifier.pickles import opened_pipeline
 from ..classifier.sequences import Sequences
 from ..progress import Progress
 from ..weights.counts import Counts
@@ -29,7 +28,7 @@ from . import example_data
 from .registration import Argument, register_action
 from .releases import ClassifierFormat, TaxonomicClassifier, finished, runs_in_parallel
 from .terminal import terminal_progress
-from .views import as_counts, as_reference, as_representatives, fasta_of
+from .views import as_counts, as_pipeline, as_reference, as_representatives, fasta_of
 from .vocabulary import SHARED
 
 PARALLEL_PARTITIONS = 4
@@ -93,7 +92,7 @@ def count_taxa(
 def _names_from(classifier: Any, variants: Sequences, threads: int, progress: Progress) -> Any:
     from ..classifier import engine, stock
 
-    with opened_pipeline(classifier.path) as pipeline:
+    with as_pipeline(classifier) as pipeline:
         if stock.unsupported_part(pipeline):
             return stock.predict(pipeline, variants)
         model = stock.import_pipeline(pipeline, progress)

@@ -1,15 +1,19 @@
 """Converts between QIIME 2's views and the lower layers' objects.
 
 Actions ask the framework for files, which are read in bulk. Called as plain functions, they also
-take the usual Python views: `biom.Table`, and scikit-bio sequences in an iterator or a Series.
+take the usual Python views: `biom.Table`, `Pipeline`, and scikit-bio sequences in an iterator or a
+Series.
 """
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Optional, Union
 
 import biom
 import pandas as pd
 from q2_types.feature_data import DNAFASTAFormat
+from sklearn.pipeline import Pipeline
 
+from ..classifier.pickles import opened_pipeline
 from ..classifier.reference import Reference
 from ..classifier.sequences import Sequences
 from ..messages import few
@@ -48,6 +52,10 @@ def as_counts(view: Any) -> Counts:
     if isinstance(view, Counts):
         return view
     return Counts.from_biom(view) if isinstance(view, biom.Table) else Counts.read_biom(str(view))
+
+
+def as_pipeline(view: Any) -> AbstractContextManager[Pipeline]:
+    return nullcontext(view) if isinstance(view, Pipeline) else opened_pipeline(view.path)
 
 
 def as_weights(view: Any) -> pd.Series:

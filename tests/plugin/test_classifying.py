@@ -10,6 +10,7 @@ from qiime2 import Artifact
 from qiime2.plugins import feature_classifier
 from sklearn.pipeline import Pipeline
 
+import q2_clawback
 from examples.greengenes import v4_region
 from q2_clawback.classifier import machine, stock
 from tests.support.oracles import (
@@ -76,6 +77,11 @@ def test_a_classifier_brings_its_weights_unless_others_replace_them(
     flat = weights_artifact(weights * 0 + 1 / len(weights))
     replaced = clawback.classify(reads, classifier=bespoke, class_weight=flat, confidence="disable")
     assert_same_calls(replaced, clawback.classify(reads, **reference, confidence="disable"))
+
+
+def test_plain_python_calls_take_the_usual_views(reads, bespoke, expected):
+    calls = q2_clawback.classify(reads.view(pd.Series), classifier=bespoke.view(Pipeline))
+    assert calls.Taxon.to_dict() == expected.classification.view(pd.Series).to_dict()
 
 
 def test_fitted_and_reweighted_classifiers_are_the_stock_one(
