@@ -6,7 +6,7 @@ Without arguments it runs every part. `curve` also redraws the chart in docs/.
 from __future__ import annotations
 
 import argparse
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -28,6 +28,7 @@ CALIBRATION_BINS = 10
 # The error with uniform weights differs by over a point from one shuffle to the next.
 SHUFFLES = 3
 HABITATS = 14
+PARTS = ("paper", *TRIALS, "mocks", "calibration", "curve")
 DOCS = Path(__file__).parents[1] / "docs"
 
 
@@ -126,7 +127,7 @@ def curve() -> pd.DataFrame:
     axes.set(xlim=0, ylim=0)
     as_percent(axes.xaxis)
     as_percent(axes.yaxis)
-    legend(axes)
+    legend(axes, "Dots: confidence 0.7")
     Chart("neighbors", axes.figure, "Error against wrong calls").save(DOCS)
     return table.loc[:, ["bespoke", "uniform"], :]
 
@@ -143,17 +144,15 @@ def run(part: str) -> pd.DataFrame:
     return compare(unseen(TRIALS[part]()), genera_given if part.endswith("no-genus") else errors)
 
 
-def main(parts: Sequence[str] = ()) -> None:
-    for part in parts or PARTS:
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
+    parts = parser.parse_args().parts or PARTS
+    if unknown := set(parts) - set(PARTS):
+        parser.error(f"no part is named {', '.join(unknown)}; choose from {', '.join(PARTS)}")
+    for part in parts:
         print(f"\n{part}, in per cent\n{(100 * run(part)).round(1).to_string()}", flush=True)
 
 
-PARTS = ("paper", *TRIALS, "mocks", "calibration", "curve")
-
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
-    chosen = parser.parse_args().parts
-    if unknown := set(chosen) - set(PARTS):
-        parser.error(f"no part is named {', '.join(unknown)}; choose from {', '.join(PARTS)}")
-    main(chosen)
+    main()

@@ -26,7 +26,7 @@ SIZE_WEIGHT = 1.05
 SIZE_OFFSET = 10
 # The evidence counts for half when the nearest sequence differs at this share of a read's bases.
 HALVING_DISTANCE = 0.1
-MOST_SHARPENING = 0.25
+MOST_SHARPENING = 0.3
 
 # Aligning takes time in proportion to both lengths, and a longer sequence holds most k-mers.
 LONGEST_SEQUENCE = 10_000
@@ -88,9 +88,9 @@ class NeighborScores:
     the taxa that it lacks."""
 
     def __init__(self, model: Neighbors, reads: Sequences) -> None:
-        self.model, self.naive_bayes = model, model.naive_bayes.score(reads)
-        shortlists = model.index.shortlists(*self.naive_bayes.kmers[:2])
+        shortlists = model.index.shortlists(*model.settings.hashed(reads))
         overlaps = model.aligner.overlaps(reads, shortlists)
+        self.model, self.naive_bayes = model, model.naive_bayes.score(overlaps)
         distances = model.aligner.distances(overlaps, shortlists)
         nearest, self.bounds, self.taxa, shortfalls = _shortfalls(
             shortlists.bounds, model.taxon_of[shortlists.sequences], distances, len(model.tree)

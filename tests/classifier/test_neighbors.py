@@ -187,6 +187,13 @@ def test_a_longer_sequence_gains_nothing_from_a_primer_left_on_the_read():
     assert call(members, [primer + GENE]).labels().tolist() == ["g;trimmed"]
 
 
+def test_a_read_longer_than_the_reference_is_called_as_its_overlap_is():
+    members = {"g;a": [variant(2, 1), variant(9, 2)], "g;b": [variant(3, 3)]}
+    calls = call(members, [GENE, random_dna(1, 500) + GENE + random_dna(2, 700)], confidence=0)
+    assert calls.taxon[0] == calls.taxon[1]
+    assert calls.confidence[0] == calls.confidence[1] < 0.999
+
+
 def test_degenerate_letters_match_nothing():
     members = {"g;a": [GENE[:99] + "R" + GENE[100:]], "g;b": [variant(5)], "g;c": ["N" * 250]}
     reads = [GENE, GENE[:50] + "NNY" + GENE[53:], "N" * 100, "ACG"]
