@@ -225,6 +225,18 @@ def test_calls_depend_on_no_other_read_nor_on_threads_or_strand(model, unseen, m
         assert found.confidence.tolist() == expected.confidence[order].tolist()
 
 
+def test_the_classify_action_takes_the_method(clawback, training, model, unseen):
+    (classification,) = clawback.classify(
+        oracles.sequences_artifact(unseen.sequence.items()),
+        **oracles.reference_artifacts(training),
+        method="neighbors",
+    )
+    found = classification.view(pd.DataFrame).loc[unseen.index]
+    expected = engine.classify(model, pack(unseen.sequence))
+    assert found["Taxon"].tolist() == expected.labels().tolist()
+    assert found["Confidence"].astype(float).tolist() == pytest.approx(expected.confidence)
+
+
 def test_real_reads_get_fewer_errors_and_false_names_than_with_naive_bayes():
     genes = full_length().sample(22_000, random_state=0)
     whole, tested = genes[:20_000], v4_region(genes[20_000:])
