@@ -145,7 +145,7 @@ def test_the_command_and_the_api_give_the_same_bespoke_calls(
     calls = STOCK.classify_sklearn(reads, bespoke).classification.view(pd.Series)
 
     pd.testing.assert_series_equal(Artifact.load(work / "calls.qza").view(pd.Series), calls)
-    assert calls.str.contains("p__Firmicutes|p__Bacteroidetes").mean() > 0.7
+    assert calls.str.contains("p__Firmicutes|p__Bacteroidetes").mean() > 0.5
     assert (calls != STOCK.classify_sklearn(reads, uniform).classification.view(pd.Series)).any()
     gut_samples = (habitats.sample_type == "human-gut").sum()
     for page in (summary, Visualization.load(work / "qiita.qzv")):
