@@ -92,6 +92,10 @@ def comparisons(work: Path):
             stock = stock_classify(i_reads=reads, i_classifier=classifier, o_classification=calls)
             own = ours("classify", reference, i_reads=reads, o_classification=scratch)
             yield compared(f"`classify`, {name}, {reference}", stock, own)
+        own = ours(
+            "classify", reference, i_reads=reads, p_method="neighbors", o_classification=scratch
+        )
+        yield compared("the same with `--p-method neighbors`", stock, own)
     yield whole_job(work, "gtdb89-v4", fits["gtdb89-v4"])
     own = ours(
         "cross-validate",
@@ -162,6 +166,7 @@ def main() -> None:
             measure(qiime, "dev", "refresh-cache")
         cold, warm = (measure(*command, NUMBA_CACHE_DIR=str(work / "numba")) for _ in range(2))
         print(f"The first `classify` compiles for {cold.seconds - warm.seconds:.1f} s more.")
+        measure(*command, "--p-method", "neighbors")
         measure(*command)
         print_table(
             "Speed", ["Work", "Stock", "q2-clawback", "Faster", "Memory"], comparisons(work)
