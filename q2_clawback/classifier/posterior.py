@@ -8,7 +8,7 @@ import numpy as np
 
 from ..taxonomy import TaxonTree
 from .compiled import compiled
-from .lanes import LANES, largest_sum
+from .lanes import LANES, exponentiate, largest_sum
 from .scores import IMPOSSIBLE, Scores, in_blocks
 
 # Scores this near the best are compared exactly. It is far above their rounding error.
@@ -88,19 +88,6 @@ class Posterior:
         return inside[:, 1:] / inside[:, :1]
 
 
-@compiled(inline="always")
-def _exp(x: float) -> np.float32:
-    """exp(x) to about 4e-6, for x up to 0. The library's exp is not vectorised."""
-    t = max(np.float32(x), np.float32(-40)) * np.float32(1 / 32)
-    y = np.float32(1 / 720) + t * np.float32(1 / 5040)
-    y = np.float32(1 / 24) + t * (np.float32(1 / 120) + t * y)
-    y = np.float32(1 / 2) + t * (np.float32(1 / 6) + t * y)
-    y = np.float32(1) + t * (np.float32(1) + t * y)
-    for _ in range(5):
-        y *= y
-    return y
-
-
 @compiled(fastmath=VECTORISED)
 def _survey(
     block: np.ndarray,
@@ -112,7 +99,7 @@ def _survey(
     values: np.ndarray,
 ) -> int:
     """Update `best`, fill `peaks` and `masses`, and list the scores that may yet win."""
-    found = 0
+    found, shares = 0, np.empty(LANES, np.float32)
     for read in range(len(block)):
         peak = largest_sum(block, read, prior)
         if peak >= best[read] - CLOSE_CALL:
@@ -125,12 +112,8 @@ def _survey(
                     found += 1
         if len(peaks):
             peaks[read] = peak
-            mass = np.float32(0)
-            if peak > best[read] - NEGLIGIBLE:
-                rounded = np.float64(peaks[read])
-                for lane in range(LANES):
-                    mass += _exp(block[read, lane] + prior[lane] - rounded)
-            masses[read] = mass
+            matters = peak > best[read] - NEGLIGIBLE
+            masses[read] = exponentiate(block, read, prior, peaks[read], shares) if matters else 0
     return found
 
 
@@ -167,7 +150,7 @@ def _add_whole_block(
                 split[found] = read
                 found += 1
             else:
-                shells[read, shared] += masses[read] * _exp(peaks[read] - best[read])
+                shells[read, shared] += masses[read] * np.exp(np.float32(peaks[read] - best[read]))
     return found
 
 
@@ -185,9 +168,7 @@ def _add_split_block(
     shares = np.empty(LANES, np.float32)
     for position in range(len(reads)):
         read = reads[position]
-        own_best = best[read]
-        for lane in range(LANES):
-            shares[lane] = _exp(block[position, lane] + prior[lane] - own_best)
+        exponentiate(block, position, prior, best[read], shares)
         # Peel the ranks from the outside in: what each one leaves out is one shell.
         low, high = 0, LANES
         for rank in range(first.shape[1] + 1):
