@@ -17,7 +17,7 @@ from tests.support.oracles import reference_of
 from tests.support.redbiom_server import RedbiomServer
 
 from .inputs import load_table, reference_paths, save_reference, table_path
-from .pooled import DATA
+from .pooled import DATA, load_reference
 from .processes import OURS, measure, options, print_table
 
 ACTIONS = PluginManager().plugins["clawback"].actions
@@ -113,6 +113,8 @@ def main() -> None:
     seconds = [float(subprocess.check_output([sys.executable, "-c", START_UP])) for _ in range(5)]
     print(f"Loading the plugin adds {median(seconds):.2f} s to the start of `qiime`.")
     genes, headings = greengenes.full_length(), ["Action", "Command", "Artifact API"]
+    # The published weights cover the taxa that have a V4 sequence.
+    genes = genes[genes.taxon.isin(load_reference("gg97-v4").taxa)]
     small = greengenes.v4_region(genes[::10])
     print_table("Small", headings, rows("river-sediment", small, "hmp1-species.tsv"))
     print_table("Large", headings, rows("mackerel", genes, "hmp2-stool-merged.tsv"))
