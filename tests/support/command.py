@@ -9,7 +9,8 @@ QIIME = Path(sys.executable).with_name("qiime")
 def qiime_environment(prefix):
     # q2cli keeps its list of actions under CONDA_PREFIX, and renews it only for a new version.
     path = os.pathsep.join([str(QIIME.parent), os.environ["PATH"]])
-    return {**os.environ, "CONDA_PREFIX": str(prefix), "PATH": path}
+    # Two runs of a pipeline share its result pool under TMPDIR, and the first to end deletes it.
+    return {**os.environ, "CONDA_PREFIX": str(prefix), "TMPDIR": str(prefix), "PATH": path}
 
 
 def run_qiime(*words, prefix, check=True, cwd=None):
