@@ -29,11 +29,12 @@ STOCK = feature_classifier.actions
 ORIGINAL_WEIGHTS = """
 import sys, biom, qiime2
 from qiime2.plugins import clawback, feature_classifier
-sequences, taxonomy = map(qiime2.Artifact.load, sys.argv[1:3])
+sequences = qiime2.Artifact.import_data("FeatureData[Sequence]", "dna-sequences.fasta")
+taxonomy = qiime2.Artifact.import_data("FeatureData[Taxonomy]", "taxonomy.tsv")
 (classifier,) = feature_classifier.actions.fit_classifier_naive_bayes(sequences, taxonomy)
 for normalise in (False, True):
     (weights,) = clawback.actions.assemble_weights_from_Qiita(
-        classifier, taxonomy, sequences, ["human-gut"], sys.argv[3], normalise=normalise
+        classifier, taxonomy, sequences, ["human-gut"], sys.argv[1], normalise=normalise
     )
     weights.view(biom.Table).to_dataframe(dense=True).to_csv(f"original-{normalise}.csv")
 """
@@ -84,15 +85,15 @@ def through_the_api(clawback, reference, uniform, server, tmp_path_factory):
         }
 
 
-def test_weights_equal_the_originals(through_the_api, work):
+def test_weights_equal_the_originals(through_the_api, reference, work):
     python = ORIGINAL.with_name("python")
     if not python.exists():
         pytest.skip("the original plugin is not built; run ci/build-env original")
-    paths = "reference-sequences.qza", "reference-taxonomy.qza"
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    subprocess.run(
-        [python, "-c", ORIGINAL_WEIGHTS, *paths, CONTEXT], cwd=work, env=environment, check=True
-    )
+    # Its release can read neither the archives nor the temporary cache of a later one.
+    for artifact in reference:
+        artifact.export_data(str(work))
+    environment = {**os.environ, "TMPDIR": str(work), "PYTHONPATH": ""}
+    subprocess.run([python, "-c", ORIGINAL_WEIGHTS, CONTEXT], cwd=work, env=environment, check=True)
     for normalise, weights in through_the_api.items():
         original = pd.read_csv(
             work / f"original-{normalise}.csv", index_col=0, float_precision="round_trip"
