@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from examples import greengenes
-from q2_clawback.classifier.reference import Reference
-from q2_clawback.classifier.sequences import Sequences
+from q2_clawback.counts import Counts
+from q2_clawback.sequences.packed import Sequences
+from q2_clawback.sequences.reference import Reference
 from q2_clawback.taxonomy import SEPARATOR, ranks
-from q2_clawback.weights.counts import Counts
 
 from . import pooled
 from .pooled import Fold

@@ -9,9 +9,9 @@ import pandas as pd
 
 from examples import greengenes
 from q2_clawback.classifier import engine
-from q2_clawback.classifier.naive_bayes import NaiveBayes
+from q2_clawback.classifier.naive_bayes.model import NaiveBayes
 from q2_clawback.classifier.priors import align_weights, log_weights
-from q2_clawback.classifier.sequences import Sequences
+from q2_clawback.sequences.packed import Sequences
 from q2_clawback.taxonomy import ranks
 from tests.support.oracles import frame_of, pack, stock_calls, stock_pipeline
 

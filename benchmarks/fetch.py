@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from qiime2 import Artifact
 
-from q2_clawback.weights.counts import Counts
+from q2_clawback.counts import Counts
 from tests.support.proxy import Proxy
 from tests.support.redbiom_server import RedbiomServer
 

@@ -9,11 +9,11 @@ from pathlib import Path
 import pandas as pd
 from qiime2 import Artifact
 
-from q2_clawback.classifier.reference import Reference
-from q2_clawback.classifier.sequences import Sequences
+from q2_clawback.counts import Counts
 from q2_clawback.plugin.example_data import taxonomy_artifact
 from q2_clawback.plugin.views import fasta_of
-from q2_clawback.weights.counts import Counts
+from q2_clawback.sequences.packed import Sequences
+from q2_clawback.sequences.reference import Reference
 
 from .pooled import DATA, unpacked
 

@@ -28,11 +28,11 @@ import pandas as pd
 
 from q2_clawback.classifier.calls import Calls
 from q2_clawback.classifier.priors import align_weights
-from q2_clawback.classifier.reference import Reference
-from q2_clawback.classifier.sequences import Sequences
+from q2_clawback.counts import Counts
 from q2_clawback.evaluation.metrics import Verdicts
+from q2_clawback.sequences.packed import Sequences
+from q2_clawback.sequences.reference import Reference
 from q2_clawback.taxonomy import ranks, truncate
-from q2_clawback.weights.counts import Counts
 
 DATA = Path(os.environ.get("CLAWBACK_DATA", Path(__file__).parents[2] / "shared" / "data"))
 # Published beside the paper's 14 habitats, but not among them.

@@ -8,9 +8,9 @@ from qiime2 import Artifact
 from scipy import sparse
 
 from examples import greengenes
-from q2_clawback.classifier.reference import Reference
-from q2_clawback.classifier.sequences import Sequences
-from q2_clawback.weights.counts import Counts
+from q2_clawback.counts import Counts
+from q2_clawback.sequences.packed import Sequences
+from q2_clawback.sequences.reference import Reference
 
 from .inputs import all_variants, load_table, reference_paths, save_reads, save_reference
 from .processes import OURS, measure, options, print_table

@@ -9,7 +9,7 @@ import numpy as np
 from qiime2 import Artifact
 
 from q2_clawback.classifier import engine
-from q2_clawback.classifier.sequences import Sequences
+from q2_clawback.sequences.packed import Sequences
 
 from .exactness import HEADINGS, differences
 from .inputs import V4_REFERENCES, all_variants, load_calls, reference_paths, save_reads, table_path

@@ -5,9 +5,10 @@ import pandas as pd
 
 from examples import greengenes
 from q2_clawback.classifier import engine
-from q2_clawback.classifier.naive_bayes import NaiveBayes
+from q2_clawback.classifier.naive_bayes.model import NaiveBayes
 from q2_clawback.classifier.screening import screen
-from q2_clawback.classifier.sequences import Sequences
+from q2_clawback.counts import Counts
+from q2_clawback.sequences.packed import Sequences
 from q2_clawback.taxonomy import ranks
 from q2_clawback.weights.blend import (
     fit_mixture,
@@ -15,7 +16,6 @@ from q2_clawback.weights.blend import (
     keep_every_habitat,
     stack_weights,
 )
-from q2_clawback.weights.counts import Counts
 from q2_clawback.weights.transfer import transfer_weights
 from q2_clawback.weights.variants import variant_sequences
 

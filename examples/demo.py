@@ -12,8 +12,8 @@ import pandas as pd
 from qiime2 import Artifact
 from qiime2.plugins import clawback
 
-from q2_clawback.classifier.sequences import Sequences
 from q2_clawback.plugin.views import fasta_of
+from q2_clawback.sequences.packed import Sequences
 from q2_clawback.taxonomy import ranks
 
 from . import greengenes

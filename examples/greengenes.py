@@ -5,7 +5,7 @@ import re
 import pandas as pd
 import qiime_default_reference
 
-from q2_clawback.classifier.sequences import Sequences
+from q2_clawback.sequences.packed import Sequences
 
 # Between the primers 515F and 806R.
 V4 = re.compile("GTG[CT]CAGC[AC]GCCGCGGTAA(.{240,270})ATTAGA[AT]ACCC[CGT][ACGT]GTAGTCC")

@@ -12,9 +12,10 @@ import q2_clawback
 
 PACKAGE = Path(q2_clawback.__file__).parent
 LAYERS = [
-    {"messages", "progress"},
-    {"taxonomy"},
-    {"classifier"},
+    {"messages", "progress", "compiled", "machine"},
+    {"taxonomy", "counts"},
+    {"sequences"},
+    {"classifier", "profiles"},
     {"weights"},
     {"report", "qiita", "evaluation"},
     {"plugin"},

@@ -8,10 +8,10 @@ from typing import Callable, TypeVar
 
 import numpy as np
 
+from ..compiled import compiled
 from ..progress import Progress
-from .compiled import compiled
-from .lanes import set_bits
-from .sequences import Sequences
+from ..sequences.packed import Sequences
+from .naive_bayes.lanes import set_bits
 
 Result = TypeVar("Result")
 

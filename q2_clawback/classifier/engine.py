@@ -9,16 +9,16 @@ import numpy as np
 import pandas as pd
 
 from ..progress import Progress, silent
+from ..sequences.packed import Sequences
+from ..sequences.reference import Reference
 from .batches import map_batches
 from .calls import Calls
-from .naive_bayes import NaiveBayes
-from .neighbors import Neighbors, check_lengths
+from .naive_bayes.model import NaiveBayes
+from .naive_bayes.posterior import Posterior
+from .naive_bayes.scores import Model, Scores, StoredScores
+from .neighbors.model import Neighbors, check_lengths
 from .orientation import are_reversed
-from .posterior import Posterior
 from .priors import align_weights, log_weights
-from .reference import Reference
-from .scores import Model, Scores, StoredScores
-from .sequences import Sequences
 
 METHODS: dict[str, Callable[[Reference, Progress], Model]] = {
     "naive-bayes": NaiveBayes.fit,

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from .resemblance import best_fit, pooled_fit
-from .scores import Model
-from .sequences import Sequences
+from ..sequences.packed import Sequences
+from .naive_bayes.resemblance import best_fit, pooled_fit
+from .naive_bayes.scores import Model
 
 # A strand wins outright if, over the whole reference, its k-mers are this much likelier: the
 # log-likelihood ratio over the root of its length, whose spread by chance is about 1.

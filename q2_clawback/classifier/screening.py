@@ -3,11 +3,11 @@
 import numpy as np
 
 from ..progress import Progress, silent
+from ..sequences.packed import Sequences
 from .batches import map_batches
-from .naive_bayes import NaiveBayes
+from .naive_bayes.model import NaiveBayes
+from .naive_bayes.resemblance import are_like_reference
 from .orientation import are_reversed
-from .resemblance import are_like_reference
-from .sequences import Sequences
 
 
 def screen(

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..classifier.compiled import compiled
-from ..classifier.kmers import STOCK
+from ..classifier.naive_bayes.kmers import STOCK
 from ..classifier.priors import align_weights
-from ..classifier.reference import Reference
+from ..compiled import compiled
 from ..progress import Progress, silent
+from ..sequences.reference import Reference
 from ..taxonomy import SEPARATOR, TaxonTree, ranks
 
 # Two sequences are similar when the Bray-Curtis dissimilarity of their k-mers is under this.

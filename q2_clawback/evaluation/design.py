@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ..counts import Counts
 from ..messages import few
-from ..weights.counts import Counts
 from ..weights.from_counts import check_has_reads
 
 UNIFORM, AVERAGE, BESPOKE = "uniform", "average", "bespoke"

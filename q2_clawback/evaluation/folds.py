@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from ..classifier.engine import classify, fit
-from ..classifier.reference import Reference
 from ..progress import Progress, silent
+from ..sequences.reference import Reference
 from ..taxonomy import locate
 
 

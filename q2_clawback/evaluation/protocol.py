@@ -11,12 +11,12 @@ from scipy import sparse
 from scipy.special import rel_entr
 
 from ..classifier.engine import classify_with_each, fit
-from ..classifier.reference import Reference
+from ..counts import Counts
 from ..messages import few
 from ..progress import Progress, silent
+from ..sequences.reference import Reference
 from ..taxonomy import locate
 from ..weights.average import average_weights
-from ..weights.counts import Counts
 from ..weights.from_counts import class_weights
 from .confusion import confusion_indices
 from .design import AVERAGE, BESPOKE, UNIFORM, Design

@@ -10,7 +10,7 @@ from q2_types.feature_table import BIOMV210Format, FeatureTable, Frequency
 from qiime2.plugin import List, Visualization
 from scipy import sparse
 
-from ..classifier.machine import thread_count
+from ..machine import thread_count
 from ..weights.tally import (
     MAX_UNMATCHED,
     UNMATCHED,
@@ -86,7 +86,7 @@ def count_habitats(
     A step of blend-weights. The columns are the sets of weights, numbered from 1, and
     'Unmatched reads' for variants that are unlike the whole reference.
     """
-    from ..classifier.naive_bayes import NaiveBayes
+    from ..classifier.naive_bayes.model import NaiveBayes
     from ..classifier.screening import screen
     from ..weights.blend import habitat_likelihoods, stack_weights
 

@@ -8,9 +8,9 @@ from q2_types.feature_data import DNAFASTAFormat, FeatureData, Sequence, Taxonom
 from q2_types.feature_table import BIOMV210Format
 from qiime2.plugin import Choices, Str
 
-from ..classifier.machine import thread_count
-from ..classifier.pickles import save_pipeline
 from ..classifier.priors import align_weights
+from ..classifier.stock.pickles import save_pipeline
+from ..machine import thread_count
 from . import example_data
 from .registration import Argument, register_action
 from .releases import ClassifierFormat, TaxonomicClassifier
@@ -53,7 +53,8 @@ def classify(
     weights make the taxa that are common in your habitat likelier; they replace any weights
     that a classifier was trained with.
     """
-    from ..classifier import engine, stock
+    from ..classifier import engine
+    from ..classifier.stock import pipelines as stock
 
     _check_source(reference_sequences, reference_taxonomy, classifier, method)
     weights = None if class_weight is None else as_weights(class_weight)
@@ -103,7 +104,7 @@ def fit_classifier(
     and matches weights to taxa by label. You need one only for other tools: clawback's classify
     works from the reference.
     """
-    from ..classifier import stock
+    from ..classifier.stock import pipelines as stock
 
     weights = None if class_weight is None else as_weights(class_weight)
     reference = as_reference(reference_sequences, reference_taxonomy)
@@ -122,7 +123,7 @@ def reweight_classifier(
     Replaces the classifier's weights without training it again. The result is the classifier
     that training with these weights would have made.
     """
-    from ..classifier import stock
+    from ..classifier.stock import pipelines as stock
 
     weights = as_weights(class_weight)
     result = ClassifierFormat()

@@ -11,10 +11,10 @@ from q2_types.feature_data import DNAFASTAFormat
 from q2_types.feature_table import BIOMV210Format
 from qiime2.plugin import Categorical, Int, List, MetadataColumn, Numeric, Range, Visualization
 
-from ..classifier.machine import thread_count
+from ..counts import Counts
 from ..evaluation.design import Design, fold_samples
 from ..evaluation.scores import Scores
-from ..weights.counts import Counts
+from ..machine import thread_count
 from ..weights.tally import MAX_UNMATCHED, check_max_unmatched
 from . import example_data, scores_format
 from .registration import Argument, register_action

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import qiime2
 
-from ..classifier.sequences import Sequences
+from ..sequences.packed import Sequences
 from .views import fasta_of, weights_table
 
 HABITATS = ("gut", "soil")

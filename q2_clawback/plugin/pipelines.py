@@ -7,9 +7,9 @@ from q2_types.feature_data import DNAFASTAFormat
 from q2_types.feature_table import FeatureTable, Frequency
 from qiime2.plugin import Choices, Int, Range, Str
 
-from ..classifier.machine import thread_count
-from ..classifier.reference import Reference
+from ..machine import thread_count
 from ..messages import few
+from ..sequences.reference import Reference
 from ..taxonomy import locate
 from ..weights.from_counts import UNOBSERVED_WEIGHT, check_unobserved_weight
 from ..weights.tally import MAX_UNMATCHED, check_max_unmatched
@@ -153,7 +153,7 @@ def fit_classifier_from_Qiita(
     the same weights again.
     """
     arguments = dict(locals())
-    from ..classifier.stock import check_exportable
+    from ..classifier.stock.pipelines import check_exportable
 
     protect_provenance(ctx)
     _check_shares(unobserved_weight, max_unmatched)
@@ -198,7 +198,7 @@ def _fetch_samples(ctx: Any, representative_sequences: Any, normalise: bool, **o
 
 def _needs_classify_sklearn(classifier: Any, reference: Reference, engine: str) -> bool:
     """Also refuses, before any download, a classifier that cannot serve."""
-    from ..classifier.stock import unsupported_part
+    from ..classifier.stock.pipelines import unsupported_part
 
     with as_pipeline(classifier.view(ClassifierFormat)) as pipeline:
         classes = list(pipeline.classes_)

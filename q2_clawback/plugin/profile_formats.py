@@ -9,14 +9,14 @@ from typing import Any
 from q2_types.feature_table import BIOMV210Format
 from qiime2.plugin import TextFileFormat, ValidationError
 
-from ..weights.counts import Counts
+from ..counts import Counts
 
 
 class _ProfileFormat(TextFileFormat):
     has_counts = False
 
     def read(self) -> Counts:
-        from ..weights.profile_files import read_profiles
+        from ..profiles.reading import read_profiles
 
         return read_profiles(self.path, counts=self.has_counts)
 

@@ -40,7 +40,7 @@ def assemble_weights_from_profiles(
     reference lacks gives its weight to its genus, or to the nearest higher rank. A table that
     lists every rank is counted once. Stops if most of the abundance finds no taxon.
     """
-    from ..weights.profiles import weights_from_profiles
+    from ..weights.from_profiles import weights_from_profiles
 
     reference = as_reference(reference_sequences, reference_taxonomy)
     return weights_table(

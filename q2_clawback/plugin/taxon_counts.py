@@ -9,10 +9,10 @@ from q2_types.feature_data import DNAFASTAFormat, FeatureData, Sequence, Taxonom
 from q2_types.feature_table import BIOMV210Format, FeatureTable, Frequency
 from qiime2.plugin import Int, Range
 
-from ..classifier.machine import thread_count
-from ..classifier.sequences import Sequences
+from ..counts import Counts
+from ..machine import thread_count
 from ..progress import Progress
-from ..weights.counts import Counts
+from ..sequences.packed import Sequences
 from ..weights.from_counts import check_has_reads, labels_of
 from ..weights.tally import (
     MAX_UNMATCHED,
@@ -69,7 +69,7 @@ def count_taxa(
     publish: for those, use classify.
     """
     from ..classifier import engine, screening
-    from ..classifier.naive_bayes import NaiveBayes
+    from ..classifier.naive_bayes.model import NaiveBayes
 
     if classifier is not None and taxonomy_classification is not None:
         raise ValueError("Give either a classifier or a classification, not both.")
@@ -90,7 +90,8 @@ def count_taxa(
 
 
 def _names_from(classifier: Any, variants: Sequences, threads: int, progress: Progress) -> Any:
-    from ..classifier import engine, stock
+    from ..classifier import engine
+    from ..classifier.stock import pipelines as stock
 
     with as_pipeline(classifier) as pipeline:
         if stock.unsupported_part(pipeline):
@@ -113,7 +114,7 @@ def screen_variants(
     which variants they leave out.
     """
     from ..classifier import screening
-    from ..classifier.naive_bayes import NaiveBayes
+    from ..classifier.naive_bayes.model import NaiveBayes
 
     counts, variants = read_variants(samples, representative_sequences)
     with terminal_progress() as progress:

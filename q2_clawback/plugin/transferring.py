@@ -7,7 +7,7 @@ import pandas as pd
 from q2_types.feature_data import DNAFASTAFormat, FeatureData, Sequence, Taxonomy
 from q2_types.feature_table import BIOMV210Format
 
-from ..classifier.machine import thread_count
+from ..machine import thread_count
 from ..weights.from_counts import UNOBSERVED_WEIGHT
 from . import example_data
 from .registration import Argument, register_action

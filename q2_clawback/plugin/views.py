@@ -13,11 +13,11 @@ import pandas as pd
 from q2_types.feature_data import DNAFASTAFormat
 from sklearn.pipeline import Pipeline
 
-from ..classifier.pickles import opened_pipeline
-from ..classifier.reference import Reference
-from ..classifier.sequences import Sequences
+from ..classifier.stock.pickles import opened_pipeline
+from ..counts import Counts
 from ..messages import few
-from ..weights.counts import Counts
+from ..sequences.packed import Sequences
+from ..sequences.reference import Reference
 
 WEIGHT_COLUMN = "Weight"
 

@@ -9,7 +9,7 @@ import skbio
 from q2_types.feature_data import DNAFASTAFormat, DNAIterator, FeatureData, Sequence, Taxonomy
 from q2_types.feature_table import BIOMV210Format
 
-from ..classifier.sequences import Sequences
+from ..sequences.packed import Sequences
 from ..weights.from_counts import (
     UNOBSERVED_WEIGHT,
     check_unobserved_weight,

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from contextlib import suppress
 
+from ..counts import Counts
 from ..messages import few
 from ..progress import Progress, silent
-from ..weights.counts import Counts
 from .build import Build, Rebuilt, spread_features
 from .cache import Cache
 from .client import Client, ServerError

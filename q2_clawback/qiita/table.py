@@ -7,7 +7,7 @@ from collections.abc import Container, Mapping, Sequence
 import numpy as np
 from scipy import sparse
 
-from ..weights.counts import Counts
+from ..counts import Counts
 from .cache import Batch
 
 

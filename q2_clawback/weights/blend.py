@@ -9,11 +9,11 @@ import pandas as pd
 from scipy.optimize import minimize
 
 from ..classifier.batches import map_batches
-from ..classifier.naive_bayes import NaiveBayes
-from ..classifier.posterior import Posterior
+from ..classifier.naive_bayes.model import NaiveBayes
+from ..classifier.naive_bayes.posterior import Posterior
 from ..classifier.priors import align_weights, log_weights
-from ..classifier.sequences import Sequences
 from ..progress import Progress, silent
+from ..sequences.packed import Sequences
 
 # Spread evenly over the habitats after the fit, so that none is ruled out.
 KEPT_SHARE = 0.05

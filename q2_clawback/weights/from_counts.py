@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from ..counts import Counts
 from ..messages import few
 from ..taxonomy import UNASSIGNED, locate, ranks
-from .counts import Counts
 
 UNOBSERVED_WEIGHT = 1e-6
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..profiles.names import split_prefix
 from ..taxonomy import UNASSIGNED, ranks
-from .names import split_prefix
 
 RANK_TITLES = {
     "d": "Domain",

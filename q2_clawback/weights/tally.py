@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ..counts import Counts
 from ..messages import few
-from .counts import Counts
 
 # Not "Unassigned", which some references use as a taxon.
 UNMATCHED = "Unmatched reads"

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from ..classifier.batches import map_batches
-from ..classifier.naive_bayes import NaiveBayes
-from ..classifier.posterior import Posterior
-from ..classifier.reference import Reference
-from ..classifier.resemblance import per_kmer
+from ..classifier.naive_bayes.model import NaiveBayes
+from ..classifier.naive_bayes.posterior import Posterior
+from ..classifier.naive_bayes.resemblance import per_kmer
 from ..classifier.screening import screen
-from ..classifier.sequences import Sequences
 from ..messages import few
 from ..progress import Progress, silent
+from ..sequences.packed import Sequences
+from ..sequences.reference import Reference
 from ..taxonomy import TaxonTree, locate, truncate
 from .from_counts import UNOBSERVED_WEIGHT, check_unobserved_weight
 

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from ..classifier.sequences import NUCLEOTIDES, Sequences
 from ..messages import few
+from ..sequences.packed import NUCLEOTIDES, Sequences
 
 DNA = re.compile(f"[{NUCLEOTIDES.decode()}{NUCLEOTIDES.decode().lower()}]+")
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from examples.greengenes import v4_region
 from q2_clawback.classifier import engine
-from q2_clawback.classifier.machine import thread_count
-from q2_clawback.classifier.stock import import_pipeline
+from q2_clawback.classifier.stock.pipelines import import_pipeline
+from q2_clawback.machine import thread_count
 from tests.support.oracles import (
     case_frame,
     greengenes_sample,
@@ -120,7 +120,7 @@ def test_many_priors_give_what_each_gives_alone(model, reads, weights):
         assert calls.confidence.tolist() == alone.confidence.tolist()
 
 
-def test_c5_each_read_gets_its_own_orientation(model, reads):
+def test_each_read_gets_its_own_orientation(model, reads):
     forward = reads[:500]
     expected = engine.classify(model, pack(forward), orientation="same")
     mixed = [reverse_complement(read) if n % 3 else read for n, read in enumerate(forward)]
@@ -134,7 +134,7 @@ def test_c5_each_read_gets_its_own_orientation(model, reads):
 
 
 @pytest.mark.parametrize(("threshold", "reported"), [(None, -1), (0.0, 1), (0.7, 1)])
-def test_c8_reads_without_a_kmer_are_unassigned(model, reads, threshold, reported):
+def test_reads_without_a_kmer_are_unassigned(model, reads, threshold, reported):
     unreadable = ["", "ACGTAC", "N" * 150, "NNNNANNNNRYNN"]
     calls = engine.classify(model, pack([*unreadable, reads[0]]), confidence=threshold)
     assert calls.labels()[:4].tolist() == ["Unassigned"] * 4
@@ -142,7 +142,7 @@ def test_c8_reads_without_a_kmer_are_unassigned(model, reads, threshold, reporte
     assert calls.labels()[4].startswith("k__")
 
 
-def test_c4_confidence_is_summed_by_lineage_when_a_label_is_a_prefix():
+def test_confidence_is_summed_by_lineage_when_a_label_is_a_prefix():
     frame = case_frame("taxonomy-uneven.tsv")
     sequences = list(frame.sequence)
     chimera = sequences[0][:25] + sequences[1][25:50] + sequences[2][50:75]

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.feature_extraction.text import HashingVectorizer
 
-from q2_clawback.classifier.kmers import KmerSettings
+from q2_clawback.classifier.naive_bayes.kmers import KmerSettings
 from tests.support.oracles import pack
 
 

@@ -9,11 +9,13 @@ from scipy.special import softmax
 from sklearn.preprocessing import normalize
 
 from examples.greengenes import full_length, v4_region
-from q2_clawback.classifier import engine, neighbors, neighbors_search
-from q2_clawback.classifier.kmers import STOCK
-from q2_clawback.classifier.neighbors_alignment import Aligner
-from q2_clawback.classifier.neighbors_search import KmerIndex, Shortlists
-from q2_clawback.classifier.scores import StoredScores
+from q2_clawback.classifier import engine
+from q2_clawback.classifier.naive_bayes.kmers import STOCK
+from q2_clawback.classifier.naive_bayes.scores import StoredScores
+from q2_clawback.classifier.neighbors import model as neighbors
+from q2_clawback.classifier.neighbors import search as neighbors_search
+from q2_clawback.classifier.neighbors.alignment import Aligner
+from q2_clawback.classifier.neighbors.search import KmerIndex, Shortlists
 from q2_clawback.evaluation.metrics import Verdicts
 from tests.support import oracles
 from tests.support.made_up import mutated, random_dna, reference_of

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
+from q2_clawback.counts import Counts
 from q2_clawback.evaluation.design import fold_samples
-from q2_clawback.weights.counts import Counts
 
 
 def split(habitats=None, groups=None, folds=3, seed=0, reads=None):

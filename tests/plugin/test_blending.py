@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from examples.greengenes import v4_region
-from q2_clawback.classifier.naive_bayes import NaiveBayes
+from q2_clawback.classifier.naive_bayes.model import NaiveBayes
 from q2_clawback.weights.blend import fit_mixture, habitat_likelihoods
 from tests.support.oracles import (
     case_frame,

@@ -12,7 +12,8 @@ from sklearn.pipeline import Pipeline
 
 import q2_clawback
 from examples.greengenes import v4_region
-from q2_clawback.classifier import machine, stock
+from q2_clawback import machine
+from q2_clawback.classifier.stock import pipelines as stock
 from tests.support.oracles import (
     case_reference,
     greengenes_sample,
@@ -107,7 +108,7 @@ def test_fitted_and_reweighted_classifiers_are_the_stock_one(
         assert_same_calls(clawback.classify(reads, classifier=classifier), expected)
 
 
-def test_c1_a_renamed_taxon_is_refused(clawback, reads):
+def test_a_renamed_taxon_is_refused(clawback, reads):
     renamed = weights_artifact(read_case("weights-renamed.tsv").Weight)
     (classifier,) = clawback.fit_classifier(**case_reference())
     for attempt in (
@@ -119,25 +120,25 @@ def test_c1_a_renamed_taxon_is_refused(clawback, reads):
             attempt()
 
 
-def test_c2_weights_of_extra_taxa_are_dropped(clawback, reads, reference, weights, expected):
+def test_weights_of_extra_taxa_are_dropped(clawback, reads, reference, weights, expected):
     superset = pd.concat([pd.Series({"k__Other": 0.5}), weights / 2])
     tight = weights_artifact(superset.rename(lambda label: label.replace("; ", ";")))
     assert_same_calls(clawback.classify(reads, **reference, class_weight=tight), expected)
 
 
-def test_c3_several_columns_of_weights_are_refused(clawback, reads, reference, weights):
+def test_several_columns_of_weights_are_refused(clawback, reads, reference, weights):
     two = pd.DataFrame([weights, weights], ["gut", "soil"])
     table = Artifact.import_data("FeatureTable[RelativeFrequency]", two)
     with pytest.raises(ValueError, match=r"has 2\. .*average-weights"):
         clawback.classify(reads, **reference, class_weight=table)
 
 
-def test_c6_a_classifier_of_another_version_is_refused_unread(clawback, reads, outdated_classifier):
+def test_a_classifier_of_another_version_is_refused_unread(clawback, reads, outdated_classifier):
     with pytest.raises(ValueError, match=r"scikit-learn 0\.21\.2.*the reference sequences"):
         clawback.classify(reads, classifier=outdated_classifier)
 
 
-def test_c6_a_real_outdated_classifier(clawback, reads, data):
+def test_a_real_outdated_classifier(clawback, reads, data):
     classifier = Artifact.load(data / "classifiers" / "sklearn-0.21.2.qza")
     with pytest.raises(ValueError, match=r"scikit-learn 0\.21\.2"):
         clawback.classify(reads, classifier=classifier)

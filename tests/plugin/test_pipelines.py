@@ -160,16 +160,14 @@ def test_real_its_reads_pass_the_screen_and_weigh_as_the_separate_steps_do(clawb
     np.testing.assert_allclose(weights_of(weights), weights_of(stepwise), atol=0.002)
 
 
-def test_w7_hashed_ids(from_samples, table, expected):
+def test_hashed_ids_are_read_through_their_representatives(from_samples, table, expected):
     samples, sequences = hashed(table)
     assert from_samples(samples, representative_sequences=sequences) == expected(table)
     with pytest.raises(ValueError, match="--i-representative-sequences"):
         from_samples(samples)
 
 
-def test_w10_stray_reads_are_left_out_and_too_many_refused(
-    from_samples, table, other_region, expected
-):
+def test_stray_reads_are_left_out_and_too_many_refused(from_samples, table, other_region, expected):
     mixed = pd.concat([table, other_region[:20], table_of(["G" * 150, "AG" * 75])])
     assert from_samples(mixed, normalise=True) == expected(table, normalise=True)
     with pytest.raises(ValueError, match=r"unlike anything in the reference.*another region"):
@@ -202,12 +200,12 @@ def test_other_kinds_of_classifier(from_qiita, reference, table, expected, kind,
     assert ("action: classify_sklearn" in steps_of(weights)) == through_sklearn
 
 
-def test_w9_a_sample_prepared_three_times_counts_once(from_qiita, table, expected):
+def test_a_sample_prepared_three_times_counts_once(from_qiita, table, expected):
     weights = from_qiita("Repeated", normalise=True)
     assert weights_of(weights).to_dict() == expected(table, normalise=True)
 
 
-def test_w7_an_otu_context_needs_sequences(from_qiita, table, expected, tmp_path):
+def test_an_otu_context_needs_sequences(from_qiita, table, expected, tmp_path):
     with pytest.raises(ValueError, match="--i-representative-sequences"):
         from_qiita("OTUs")
     assert not list(tmp_path.glob("clawback-cache/**/*.*"))

@@ -49,7 +49,7 @@ def test_worked_example(weigh):
 
 
 @pytest.mark.parametrize("allow", [False, True])
-def test_w1_nothing_to_weigh_is_refused(weigh, allow):
+def test_nothing_to_weigh_is_refused(weigh, allow):
     with pytest.raises(ValueError, match="has no reads"):
         weigh(SAMPLES * 0, allow_weight_outside_reference=allow)
     with pytest.raises(ValueError, match="No read was classified" if allow else "does not match"):
@@ -57,23 +57,23 @@ def test_w1_nothing_to_weigh_is_refused(weigh, allow):
 
 
 @pytest.mark.parametrize("unobserved", [-0.1, 1.1, float("nan")])
-def test_w2_unobserved_weight_is_a_share(weigh, unobserved):
+def test_unobserved_weight_is_a_share(weigh, unobserved):
     with pytest.raises(ValueError, match="from 0 to 1"):
         weigh(unobserved_weight=unobserved)
 
 
 @pytest.mark.parametrize("unobserved", [0, 1])
-def test_w2_the_ends_of_the_range_are_valid(weigh, unobserved):
+def test_the_ends_of_the_range_are_valid(weigh, unobserved):
     weights = weigh(unobserved_weight=unobserved)
     assert weights.to_numpy() == smoothed([0.6, 0.3, 0.1, 0], unobserved)
 
 
-def test_w3_spacing_does_not_matter(weigh):
+def test_spacing_does_not_matter(weigh):
     tight = weigh(classified=read_case("classification-tight.tsv").Taxon)
     pd.testing.assert_series_equal(tight, weigh())
 
 
-def test_w4_truncated_names_are_refused_or_left_out(weigh):
+def test_truncated_names_are_refused_or_left_out(weigh):
     truncated = read_case("classification-truncated.tsv").Taxon
     with pytest.raises(ValueError, match=r"truncated: 1 .*g__Primus.*--p-confidence disable"):
         weigh(classified=truncated)
@@ -81,7 +81,7 @@ def test_w4_truncated_names_are_refused_or_left_out(weigh):
     assert weights.to_numpy() == smoothed([6 / 7, 0, 1 / 7, 0])
 
 
-def test_w5_sequences_without_a_taxon_are_skipped(weigh):
+def test_sequences_without_a_taxon_are_skipped(weigh):
     weights = weigh(reference=case_reference("taxonomy-missing.tsv"))
     assert weights.to_numpy() == smoothed([0.6, 0.3, 0.1])
     unrelated = {**case_reference(), "reference_taxonomy": taxonomy_artifact(CLASSIFIED)}
@@ -96,7 +96,7 @@ def test_unclassified_features_and_impossible_counts_are_refused(weigh):
         weigh(-SAMPLES)
 
 
-def test_w6_lower_case_ids_keep_their_spelling(clawback):
+def test_lower_case_ids_keep_their_spelling(clawback):
     (sequences,) = clawback.sequence_variants_from_samples(
         table_artifact(SAMPLES.rename(str.lower))
     )
@@ -104,7 +104,7 @@ def test_w6_lower_case_ids_keep_their_spelling(clawback):
     assert sequences.view(pd.Series).map(str).to_dict() == {s.lower(): s for s in SAMPLES.index}
 
 
-def test_w7_hashed_ids_need_representative_sequences(clawback):
+def test_hashed_ids_need_representative_sequences(clawback):
     named = dict(zip(["4f1a", "OTU_2", "3"], SAMPLES.index))
     samples = table_artifact(SAMPLES.set_axis(list(named)))
     with pytest.raises(ValueError, match=r"3 feature ids.*--i-representative-sequences"):
@@ -121,7 +121,7 @@ counts = st.lists(st.lists(st.integers(0, 50), min_size=4, max_size=4), min_size
 
 
 @given(counts.map(np.array).filter(np.any), st.booleans(), st.floats(0, 1))
-def test_w8_plain_python_calls_follow_the_formula_and_change_nothing(matrix, normalise, unobserved):
+def test_plain_python_calls_follow_the_formula_and_change_nothing(matrix, normalise, unobserved):
     table = biom.Table(matrix, SAMPLES.index, list("abcd"))
     weights = generate_class_weights(
         REFERENCE["reference_taxonomy"].view(pd.Series),

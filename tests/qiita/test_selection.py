@@ -22,16 +22,16 @@ def refusal(server, *values, **options):
     return str(caught.value)
 
 
-def test_q1_any_number_of_values(world):
+def test_any_number_of_values(world):
     assert merged("stool", "sea water", "air", "dust") == ["1.a", "1.b", "2.c", "2.d", "3.f"]
 
 
 @pytest.mark.parametrize("key", ["class", "ph.1", "env-biome", "a/b.raw"])
-def test_q2_keys_and_values_are_plain_text(world, key):
+def test_keys_and_values_are_plain_text(world, key):
     assert [merged(value, key=key) for value in ODD_VALUES] == [["1.a"], ["1.b"], ["2.c"], ["2.d"]]
 
 
-def test_q3_spellings_are_one_value_and_one_key(world):
+def test_spellings_are_one_value_and_one_key(world):
     assert list(fetch(" STOOL")) == STOOL
     assert merged("9606", key="Host_TaxID") == merged("9606.00", key="host_taxid") == ["1.a", "1.b"]
     assert merged("soil") == ["3.e", "4.a_b"]
@@ -47,29 +47,29 @@ def test_the_spelling_that_the_page_offers_finds_its_value(text):
     assert folded(typeable(text)) == folded(text)
 
 
-def test_q4_one_unknown_value_is_refused_with_the_nearest(world):
+def test_one_unknown_value_is_refused_with_the_nearest(world):
     message = refusal(world, "soil", "stol")
     assert "1 of the 2 values" in message
     assert "nearest to 'stol': 'stool' (5 samples)" in message
 
 
-def test_q4_an_unknown_key_is_refused_with_the_nearest(world):
+def test_an_unknown_key_is_refused_with_the_nearest(world):
     assert "'host_taxid' (5 samples)" in refusal(world, key="host_taxon")
 
 
-def test_q5_an_unknown_context_lists_those_that_hold_the_samples(world):
+def test_an_unknown_context_lists_those_that_hold_the_samples(world):
     message = refusal(world, "air", context="Deblur-V4-780653")
     assert f"{V4_SHORT}: 1 matching, of 2 samples" in message
     assert V4 not in message
 
 
-def test_q5_the_context_is_checked_first(world):
+def test_the_context_is_checked_first(world):
     message = refusal(world, "nothing", context="V9")
     assert message.startswith("There is no context 'V9'")
     assert all(name in message for name in (V4, V4_SHORT, OTUS))
 
 
-def test_q6_samples_without_data_in_the_context(world):
+def test_samples_without_data_in_the_context(world):
     assert f"{V4_SHORT}: 1 matching" in refusal(world, "air")
     assert "No other context holds" in refusal(world, "dust")
     with pytest.raises(ValueError, match="has data in"):
@@ -90,7 +90,7 @@ def test_the_exact_name_of_a_context_wins(empty_host):
 
 
 @pytest.mark.parametrize("forbidden", [None, "LRANGE"])
-def test_q7_odd_ids_by_both_routes(world, forbidden):
+def test_odd_ids_by_both_routes(world, forbidden):
     with Proxy(world, fault=lambda _, words: 403 if words[0] == forbidden else None):
         table = fetch("yes", key="odd")
     assert table.sum().to_dict() == {f"{name}.40": 100 + n for n, name in enumerate(ODD_IDS)}

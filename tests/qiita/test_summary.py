@@ -39,6 +39,6 @@ def test_only_the_commonest_values_are_kept(world, monkeypatch):
     assert (found.values.value.tolist(), found.distinct_values) == (["stool", "soil"], 5)
 
 
-def test_q4_an_unknown_category_is_refused(world):
+def test_an_unknown_category_is_refused(world):
     with pytest.raises(ValueError, match=r"'host_taxid' \(5 samples\)"):
         summary.summarize("taxid")

@@ -43,7 +43,7 @@ def test_lrange_may_be_forbidden_in_mid_download(stool_server):
         assert fetch().equals(stool_server.expected)
 
 
-def test_q8_and_a_sample_loaded_twice_agree_with_redbiom(empty_host):
+def test_a_sample_loaded_twice_agree_with_redbiom(empty_host):
     empty_host.write_metadata("sample_type", {"1.a": "stool", "1.b": "stool"})
     preparations = [("1_1.a", [0, 1, 0], [5, 6, 7]), ("1_1.b", [], [])]
     empty_host.write_context(V4, ["AA", "CC"], preparations)
@@ -70,14 +70,14 @@ def test_progress_reaches_the_total(stool_server):
     assert calls == [("Downloading samples", done, 60) for done in range(1, 61)]
 
 
-def test_q9_one_request_in_ten_fails(either_route, stool_server, short_timeouts):
+def test_one_request_in_ten_fails(either_route, stool_server, short_timeouts):
     faults = itertools.cycle([500, "stall", 503, "cut", 502, "drop", NOSCRIPT])
     with Proxy(either_route, fault=lambda n, _: next(faults) if n % 10 == 1 else None):
         assert fetch().equals(stool_server.expected)
 
 
 @pytest.mark.parametrize(("fault", "cause"), [(503, "HTTP 503"), (NOSCRIPT, "NOSCRIPT")])
-def test_q9_a_lasting_fault_is_explained_and_a_rerun_resumes(stool_server, fault, cause):
+def test_a_lasting_fault_is_explained_and_a_rerun_resumes(stool_server, fault, cause):
     with Proxy(stool_server, fault=lambda n, _: fault if n > 55 else None) as proxy:
         with pytest.raises(ServerError, match=f"after 7 attempts.*{cause}.*again"):
             fetch(connections=1)
@@ -87,14 +87,14 @@ def test_q9_a_lasting_fault_is_explained_and_a_rerun_resumes(stool_server, fault
     assert 0 < len(proxy.samples) < 60
 
 
-def test_q10_a_hung_server_times_out(stool_server, short_timeouts):
+def test_a_hung_server_times_out(stool_server, short_timeouts):
     with Proxy(stool_server, fault=lambda *_: "stall") as proxy:
         address = proxy.url.removeprefix("http://")
         with pytest.raises(ServerError, match=f"{address} .*timed out.*REDBIOM_HOST"):
             fetch()
 
 
-def test_q10_a_closed_port_is_named(monkeypatch):
+def test_a_closed_port_is_named(monkeypatch):
     address = f"127.0.0.1:{free_ports(1)[0]}"
     monkeypatch.setenv("REDBIOM_HOST", f"http://name:secret@{address}")
     with pytest.raises(ServerError, match=f"at {address} .*refused.*REDBIOM_HOST"):
@@ -102,7 +102,7 @@ def test_q10_a_closed_port_is_named(monkeypatch):
 
 
 @pytest.mark.parametrize("form", ["http://{}/", " http://{}// ", "{}"])
-def test_q11_forms_of_the_host(stool_server, monkeypatch, form):
+def test_forms_of_the_host(stool_server, monkeypatch, form):
     monkeypatch.setenv("REDBIOM_HOST", form.format(stool_server.url.removeprefix("http://")))
     assert fetch(max_samples=1).shape[1] == 1
 

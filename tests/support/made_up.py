@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from q2_clawback.classifier.reference import Reference
-from q2_clawback.classifier.sequences import Sequences
+from q2_clawback.counts import Counts
 from q2_clawback.evaluation.design import fold_samples
 from q2_clawback.evaluation.protocol import Settings, merge_folds, score_fold
-from q2_clawback.weights.counts import Counts
+from q2_clawback.sequences.packed import Sequences
+from q2_clawback.sequences.reference import Reference
 
 
 def random_dna(seed, length=120):

@@ -12,10 +12,10 @@ from q2_feature_classifier.classifier import pipeline_from_spec
 from q2_types.feature_table import BIOMV210Format
 from qiime2 import Artifact
 
-from q2_clawback.classifier.reference import Reference
-from q2_clawback.classifier.sequences import Sequences
 from q2_clawback.plugin.example_data import taxonomy_artifact
 from q2_clawback.plugin.views import as_counts, fasta_of, weights_table
+from q2_clawback.sequences.packed import Sequences
+from q2_clawback.sequences.reference import Reference
 
 CASES = Path(__file__).parents[1] / "cases"
 

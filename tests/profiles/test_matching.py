@@ -1,6 +1,6 @@
 import pytest
 
-from q2_clawback.weights.matching import match_names
+from q2_clawback.profiles.matching import match_names
 
 GREENGENES = [
     "k__Bacteria; p__Bacteroidetes; f__Bacteroidaceae; g__Bacteroides; s__",

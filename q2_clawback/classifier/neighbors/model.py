@@ -7,16 +7,16 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..messages import few
-from ..progress import Progress, silent
-from .compiled import compiled
-from .lanes import LANES
-from .naive_bayes import NaiveBayes
-from .neighbors_alignment import Aligner, words_needed
-from .neighbors_search import KmerIndex
-from .reference import Reference
-from .scores import in_blocks
-from .sequences import Sequences
+from ...compiled import compiled
+from ...messages import few
+from ...progress import Progress, silent
+from ...sequences.packed import Sequences
+from ...sequences.reference import Reference
+from ..naive_bayes.lanes import LANES
+from ..naive_bayes.model import NaiveBayes
+from ..naive_bayes.scores import in_blocks
+from .alignment import Aligner, words_needed
+from .search import KmerIndex
 
 NAIVE_BAYES_WEIGHT = 0.45
 SHORTFALL_WEIGHT = 2.0

@@ -4,9 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from q2_clawback.classifier.reference import Reference
-from q2_clawback.weights.counts import Counts
-from q2_clawback.weights.profiles import counted_once, weights_from_profiles
+from q2_clawback.counts import Counts
+from q2_clawback.profiles.clades import counted_once
+from q2_clawback.sequences.reference import Reference
+from q2_clawback.weights.from_profiles import weights_from_profiles
 
 TAXA = [
     "k__Bacteria; p__Firmicutes; g__Blautia; s__",

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from q2_clawback.classifier.sequences import Sequences
+from q2_clawback.sequences.packed import Sequences
 from tests.support.oracles import pack, reverse_complement
 
 

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from .compiled import compiled
-from .neighbors_search import ONE, Shortlists
-from .sequences import Sequences
+from ...compiled import compiled
+from ...sequences.packed import Sequences
+from .search import ONE, Shortlists
 
 # A degenerate letter matches nothing, as in the k-mers.
 DEGENERATE = 4

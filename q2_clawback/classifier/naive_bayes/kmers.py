@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .compiled import compiled
-from .sequences import Sequences
+from ...compiled import compiled
+from ...sequences.packed import Sequences
 
 SPACE = ord(" ")
 LOWER_CASE_BIT = 32

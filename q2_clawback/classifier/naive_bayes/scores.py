@@ -7,10 +7,10 @@ from typing import Protocol
 
 import numpy as np
 
-from ..taxonomy import TaxonTree
+from ...sequences.packed import Sequences
+from ...taxonomy import TaxonTree
 from .kmers import KmerSettings
 from .lanes import LANES
-from .sequences import Sequences
 
 # Stands for log(0), which vectorised arithmetic may assume never occurs.
 IMPOSSIBLE = -1e30

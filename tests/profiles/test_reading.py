@@ -3,8 +3,8 @@ import io
 
 import pytest
 
-from q2_clawback.weights import profile_files
-from q2_clawback.weights.profile_files import read_profiles
+from q2_clawback.profiles import reading
+from q2_clawback.profiles.reading import read_profiles
 
 A, B = "k__Bacteria|g__Blautia", "k__Bacteria|g__Vibrio"
 ONE = {"stool": {A: 0.625, B: 0.375}}
@@ -162,7 +162,7 @@ def test_refusals_name_the_cause(read, content, message):
 
 
 def test_rows_past_the_head_and_very_wide_rows_are_read(read, monkeypatch):
-    monkeypatch.setattr(profile_files, "HEAD", 2)
+    monkeypatch.setattr(reading, "HEAD", 2)
     samples = [f"sample{number}" for number in range(15_000)]
     rows = [["ID", *samples], [A, *["3"] * len(samples)], [B, *["1"] * len(samples)]]
     table = read("\n".join(map(",".join, rows)))
@@ -170,7 +170,7 @@ def test_rows_past_the_head_and_very_wide_rows_are_read(read, monkeypatch):
 
 
 def test_refuses_a_file_past_the_limit(read, monkeypatch):
-    monkeypatch.setattr(profile_files, "LARGEST_FILE", 10)
+    monkeypatch.setattr(reading, "LARGEST_FILE", 10)
     with pytest.raises(ValueError, match="larger than"):
         read(BRACKEN)
 

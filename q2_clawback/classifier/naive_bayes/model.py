@@ -14,15 +14,15 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from ..progress import Progress, silent
-from ..taxonomy import TaxonTree
-from .compiled import compiled
+from ...compiled import compiled
+from ...progress import Progress, silent
+from ...sequences.packed import Sequences
+from ...sequences.reference import Reference
+from ...taxonomy import TaxonTree
 from .fitting import feature_counts
 from .kmers import STOCK, KmerSettings
 from .lanes import LANES, LARGEST_ENTRY, ROWS_PER_SUM, exchange_rows
-from .reference import Reference
 from .scores import in_blocks
-from .sequences import Sequences
 
 STOCK_ALPHA = 0.001
 CACHE_LINE = 64

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .compiled import compiled
-from .sequences import NUCLEOTIDES
+from ..compiled import compiled
+from .packed import NUCLEOTIDES
 
 COMPLEMENT = np.frombuffer(bytes.maketrans(NUCLEOTIDES, b"TGCAYRMKSWVHDBN"), np.uint8)
 

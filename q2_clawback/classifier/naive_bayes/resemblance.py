@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .compiled import compiled
+from ...compiled import compiled
+from ...sequences.packed import Sequences
 from .posterior import Posterior
 from .scores import Model
-from .sequences import Sequences
 
 # Measured on 16S and ITS references: see docs/weights.md.
 TYPICAL_POOLED_FIT = 0.3

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .compiled import compiled
+from ...compiled import compiled
+from ...sequences.reference import Reference
 from .kmers import KmerSettings
 from .lanes import LANES
-from .reference import Reference
 
 # One taxon can hold most of a reference, so its k-mers are made in pieces.
 SEQUENCES_PER_STEP = 2048

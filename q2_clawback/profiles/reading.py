@@ -16,9 +16,9 @@ import pandas as pd
 from charset_normalizer import from_bytes
 from scipy import sparse
 
+from ..counts import Counts
 from ..messages import few
-from .counts import Counts
-from .profiles import counted_once
+from .clades import counted_once
 
 LARGEST_FILE = 10**9
 # The layout is worked out from this many rows; the rest are streamed.

@@ -12,16 +12,16 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import Pipeline
 
-from ..progress import Progress, silent
-from ..taxonomy import TaxonTree
-from .fitting import feature_counts
-from .kmers import STOCK, KmerSettings
-from .lanes import LANES
-from .machine import usable_memory
-from .naive_bayes import STOCK_ALPHA, NaiveBayes
-from .priors import align_weights, log_weights
-from .reference import Reference
-from .sequences import Sequences
+from ...machine import usable_memory
+from ...progress import Progress, silent
+from ...sequences.packed import Sequences
+from ...sequences.reference import Reference
+from ...taxonomy import TaxonTree
+from ..naive_bayes.fitting import feature_counts
+from ..naive_bayes.kmers import STOCK, KmerSettings
+from ..naive_bayes.lanes import LANES
+from ..naive_bayes.model import STOCK_ALPHA, NaiveBayes
+from ..priors import align_weights, log_weights
 
 # scikit-learn raises a smaller alpha to this in some versions, and not in others.
 SMALLEST_ALPHA = 1e-10

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..taxonomy import TaxonTree
-from .compiled import compiled
+from ...compiled import compiled
+from ...taxonomy import TaxonTree
 from .lanes import LANES, exponentiate, largest_sum
 from .scores import IMPOSSIBLE, Scores, in_blocks
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..messages import few
-from .sequences import Sequences
+from .packed import Sequences
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ import joblib
 import sklearn
 from sklearn.pipeline import Pipeline
 
-from ..progress import Progress, silent
+from ...progress import Progress, silent
 
 VERSION_FILE = "sklearn_version.json"
 TAR_FILE = "sklearn_pipeline.tar"

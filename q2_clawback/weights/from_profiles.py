@@ -7,23 +7,22 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from ..classifier.reference import Reference
+from ..counts import Counts
 from ..messages import few
-from .counts import Counts
+from ..profiles.clades import REMAINDER, counted_once, path_of
+from ..profiles.matching import Match, match_names
+from ..profiles.names import (
+    TOO_WIDE,
+    Name,
+    is_unclassified,
+    names_in,
+    parts_of,
+    split_prefix,
+)
+from ..sequences.reference import Reference
 from .from_counts import check_unobserved_weight, class_weights
-from .matching import Match, match_names
-from .names import TOO_WIDE, Name, is_unclassified, names_in, parts_of, split_prefix, words_of
 
-REMAINDER = "|unclassified"
-# A remainder is put down to rounding below these shares of its clade, or of the largest clade.
-ROUNDING_IN_CLADE = 1e-3
-ROUNDING_IN_SAMPLE = 1e-6
-# Clades are totals unless their members exceed them by this share. MetaPhlAn's always are, though
-# its estimates of reads do not add up.
-OVERDRAFT = 0.01
-METAPHLAN_OVERDRAFT = 0.5
 MOST = 0.5
 
 
@@ -59,51 +58,6 @@ def weights_from_profiles(
     return class_weights(totals, reference.taxa, unobserved_weight)
 
 
-def counted_once(profiles: Counts) -> Counts:
-    """Take the abundance of each row out of the row of the clade that contains it.
-
-    What a clade has left is marked as its remainder, so that doing this twice changes nothing.
-    A table whose clades are smaller than their members does not list totals, and stays as it is.
-    """
-    parent = _parents(profiles.features)
-    if not (parent >= 0).any():
-        return profiles
-    whole = profiles.matrix.astype(float)
-    members = profiles.collapsed(parent, profiles.features).matrix.multiply(whole > 0)
-    left = (whole - members).tocsr()
-    overdraft = METAPHLAN_OVERDRAFT if any("|" in row for row in profiles.features) else OVERDRAFT
-    if -left.minimum(0).sum() > overdraft * members.sum():
-        return profiles
-    largest = sparse.diags(whole.max(axis=0).toarray().ravel())
-    rounding = ROUNDING_IN_CLADE * members + ROUNDING_IN_SAMPLE * (members > 0) @ largest
-    left = sparse.csr_matrix(left.multiply(left > rounding))
-    is_clade = np.isin(np.arange(len(parent)), parent)
-    labels = np.where(is_clade, profiles.features + REMAINDER, profiles.features)
-    once = Counts(labels, profiles.samples, left)
-    once = once.take_features(~is_clade | (once.feature_totals > 0))
-    return once.collapsed(*pd.factorize(once.features))
-
-
-def _parents(labels: Sequence[str]) -> np.ndarray:
-    """The row of the smallest listed clade that contains each row, or -1."""
-    paths = [_path(label) for label in labels]
-    row_of = {path: row for row, own in enumerate(paths) for path in (own, parts_of(labels[row]))}
-    above = ((path[:depth] for depth in range(len(path) - 1, 0, -1)) for path in paths)
-    return np.array([next((row_of[p] for p in up if p in row_of), -1) for up in above], np.intp)
-
-
-def _path(label: str) -> tuple[str, ...]:
-    parts = parts_of(label)
-    if len(parts) > 1:
-        return parts
-    # A lone species name lies within its genus, and so does Bacteroides_unclassified.
-    names = names_in(label)
-    if not names:
-        return parts
-    words = " ".join(words_of(split_prefix(parts[0])[1]))
-    return (words,) if words == names[-1].spelled else (names[-1].spelled, words)
-
-
 def _lone_higher_names(
     labels: Sequence[str], matches: list[Match], taxa: Sequence[str]
 ) -> np.ndarray:
@@ -124,7 +78,7 @@ def _lone_higher_names(
         return bool(containing) and split_prefix(label)[1].casefold() in TOO_WIDE
 
     rows = zip((label.removesuffix(REMAINDER) for label in labels), matches)
-    return np.array([len(_path(row)) == 1 and contains_others(row, m.name) for row, m in rows])
+    return np.array([len(path_of(row)) == 1 and contains_others(row, m.name) for row, m in rows])
 
 
 def _check_fit(profiles: Counts, matches: list[Match], taxa: Sequence[str]) -> None:

@@ -1,0 +1,1 @@
+"""The stock naive Bayes classifier of hashed k-mers, made fast."""

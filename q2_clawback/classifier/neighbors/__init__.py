@@ -1,0 +1,1 @@
+"""Names reads by their nearest reference sequences."""

@@ -1,0 +1,1 @@
+"""Imports and exports the TaxonomicClassifier of q2-feature-classifier."""

@@ -1,0 +1,1 @@
+"""Shotgun profiles: reading their tables, and matching their names to a reference."""

@@ -1,0 +1,1 @@
+"""Packed DNA sequences: their files, strands and taxa."""
