@@ -43,7 +43,7 @@ def test_lrange_may_be_forbidden_in_mid_download(stool_server):
         assert fetch().equals(stool_server.expected)
 
 
-def test_a_sample_loaded_twice_agree_with_redbiom(empty_host):
+def test_a_repeated_feature_and_an_empty_sample_agree_with_redbiom(empty_host):
     empty_host.write_metadata("sample_type", {"1.a": "stool", "1.b": "stool"})
     preparations = [("1_1.a", [0, 1, 0], [5, 6, 7]), ("1_1.b", [], [])]
     empty_host.write_context(V4, ["AA", "CC"], preparations)
