@@ -52,7 +52,7 @@ def save_reads(reads: Iterable[str], path: Path) -> Path:
 
 
 def save_reference(reference: Reference, stem: Path) -> tuple[Path, Path]:
-    taxa = pd.Series(pd.Index(reference.taxa)[reference.taxon_of], reference.sequences.ids)
+    taxa = pd.Series(pd.Index(reference.taxa.labels)[reference.taxon_of], reference.sequences.ids)
     return (
         save_sequences(reference.sequences, Path(f"{stem}-sequences.qza")),
         Path(taxonomy_artifact(taxa).save(f"{stem}-taxonomy.qza")),

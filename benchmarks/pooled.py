@@ -27,12 +27,13 @@ import numpy as np
 import pandas as pd
 
 from q2_clawback.classifier.calls import Calls
-from q2_clawback.classifier.priors import align_weights
 from q2_clawback.counts import Counts
 from q2_clawback.evaluation.metrics import Verdicts
+from q2_clawback.evaluation.simulation import expected_labels
 from q2_clawback.sequences.packed import Sequences
 from q2_clawback.sequences.reference import Reference
-from q2_clawback.taxonomy import ranks, truncate
+from q2_clawback.taxonomy import Taxonomy
+from q2_clawback.weights.class_weights import ClassWeights
 
 DATA = Path(os.environ.get("CLAWBACK_DATA", Path(__file__).parents[2] / "shared" / "data"))
 # Published beside the paper's 14 habitats, but not among them.
@@ -77,8 +78,8 @@ def load_weights(reference: Reference, name: str, folder: str = "gg99") -> pd.Se
     """Published weights, on the reference's taxa."""
     with unpacked(DATA / "weights" / folder / f"{name}.qza", "feature-table.biom") as path:
         table = Counts.read_biom(path)
-    weights = pd.Series(table.feature_totals, table.features)
-    return pd.Series(align_weights(weights, reference.taxa), reference.taxa)
+    weights = ClassWeights(Taxonomy(table.features), table.feature_totals)
+    return pd.Series(weights.prior(reference.taxa), reference.taxa.labels)
 
 
 def habitat_weights(reference: Reference, folder: str = "gg99") -> pd.DataFrame:
@@ -100,13 +101,11 @@ class Fold:
 
     @classmethod
     def of(cls, training: Reference, tested: Reference, read_length: int | None) -> Fold:
-        known = {ranks(label)[:depth] for label in training.taxa for depth in range(1, SPECIES + 1)}
-        expected = [
-            truncate(label, sum(own[: rank + 1] in known for rank in range(len(own))))
-            for label, own in zip(tested.taxa, map(ranks, tested.taxa))
-        ]
+        expected = expected_labels(tested.taxa, training.taxa)
         reads = tested.sequences.trimmed(read_length) if read_length else tested.sequences
-        labels = (np.array(names, object)[tested.taxon_of] for names in (tested.taxa, expected))
+        labels = (
+            np.array(names, object)[tested.taxon_of] for names in (tested.taxa.labels, expected)
+        )
         return cls(training, reads, *labels)
 
     def shares(self, weights: pd.Series) -> np.ndarray:

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pandas as pd
+from q2_clawback.classifier.screening import screen
 
 from examples import greengenes
 from q2_clawback.classifier import engine
 from q2_clawback.classifier.naive_bayes.model import NaiveBayes
-from q2_clawback.classifier.screening import screen
 from q2_clawback.counts import Counts
 from q2_clawback.sequences.packed import Sequences
 from q2_clawback.taxonomy import ranks

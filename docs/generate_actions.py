@@ -40,7 +40,8 @@ def section(command, action):
 
 def page():
     actions = PluginManager().plugins["clawback"].actions
-    commands = {name.replace("_", "-"): actions[name] for name in sorted(actions, key=str.lower)}
+    public = [name for name in actions if not name.startswith("_")]
+    commands = {name.replace("_", "-"): actions[name] for name in sorted(public, key=str.lower)}
     lines = [INTRODUCTION, "| Action | Does |\n|---|---|"]
     lines += [f"| [{name}](#{name.lower()}) | {one.name} |" for name, one in commands.items()]
     for command, action in commands.items():

@@ -1,19 +1,82 @@
-"""The one way that this package compiles a function."""
+"""The one way that this package compiles a function, and keeps the machine code."""
 
 from __future__ import annotations
 
-from functools import partial
+import hashlib
+import re
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
 from typing import Any, Callable
 
 import numba
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.extending import intrinsic
+
+RELATIVE_IMPORT = re.compile(rb"^from (\.+)([\w.]+) import", re.MULTILINE)
 
 
 def compiled(function: Callable | None = None, **options: Any) -> Any:
     """Compile with numba, release the GIL, and keep the machine code for the next run."""
     if function is None:
         return partial(compiled, **options)
-    jit = partial(numba.njit, function, nogil=True, error_model="numpy", **options)
-    try:
-        return jit(cache=True)
-    except RuntimeError:  # Neither the package nor the user's cache folder is writable.
-        return jit()
+    dispatcher = numba.njit(function, nogil=True, error_model="numpy", **options)
+    with suppress(RuntimeError):  # Neither the package nor the user's cache folder is writable.
+        dispatcher._cache = _Cache(function)
+    return dispatcher
+
+
+@cache
+def _fingerprint(module: Path) -> str:
+    """Of a module and all that it imports from the package: numba watches only the module."""
+    source = module.read_bytes()
+    for dots, name in RELATIVE_IMPORT.findall(source):
+        imported = module.parents[len(dots) - 1] / f"{name.decode().replace('.', '/')}.py"
+        source += _fingerprint(imported).encode()
+    return hashlib.sha256(source).hexdigest()[:16]
+
+
+class _Cache(FunctionCache):
+    """A damaged file or a full disk costs only the time to compile again."""
+
+    def __init__(self, function: Callable) -> None:
+        super().__init__(function)
+        self.base, stamp = (
+            self._impl.filename_base,
+            _fingerprint(Path(function.__code__.co_filename)),
+        )
+        self.current = f"{self.base}.{stamp}"
+        self._cache_file = IndexDataCacheFile(self.cache_path, self.current, stamp)
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except Exception:
+            return self._remove_files()
+
+    def save_overload(self, *arguments: Any) -> None:
+        try:
+            self._remove_files(but=self.current)
+            super().save_overload(*arguments)
+        except Exception:
+            self._remove_files()
+
+    def _remove_files(self, but: str = "/") -> None:
+        with suppress(OSError):
+            for file in Path(self.cache_path).glob(f"{self.base}.*"):
+                if not file.name.startswith(but):
+                    file.unlink()
+
+
+def are_arrays(*pairs: tuple[Any, Any]) -> bool:
+    """Whether each type is a contiguous array of its dtype. Intrinsics read memory on trust."""
+    return all(
+        isinstance(kind, numba.types.Array) and kind.dtype == dtype and kind.layout == "C"
+        for kind, dtype in pairs
+    )
+
+
+@intrinsic
+def set_bits(typing: Any, word: Any) -> Any:
+    """How many bits of a 64-bit word are 1."""
+    return numba.int64(numba.uint64), lambda context, builder, _, values: builder.ctpop(values[0])

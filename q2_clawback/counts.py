@@ -18,6 +18,8 @@ class Counts:
     features: np.ndarray
     samples: np.ndarray
     matrix: sparse.csr_matrix
+    # The BIOM id, which QIIME 2 keeps in every view of a table.
+    title: str = ""
 
     def __post_init__(self) -> None:
         invalid = np.count_nonzero(~np.isfinite(self.matrix.data) | (self.matrix.data < 0))
@@ -30,7 +32,9 @@ class Counts:
     @classmethod
     def from_biom(cls, table: biom.Table) -> Counts:
         features, samples = (table.ids(axis).astype(object) for axis in ("observation", "sample"))
-        return cls(features, samples, sparse.csr_matrix(table.matrix_data, copy=True))
+        return cls(
+            features, samples, sparse.csr_matrix(table.matrix_data, copy=True), table.table_id or ""
+        )
 
     @classmethod
     def read_biom(cls, path: str) -> Counts:
@@ -41,11 +45,14 @@ class Counts:
                 for ids in (file["observation/ids"], file["sample/ids"])
             )
             parts = tuple(file["observation/matrix"][p][:] for p in ("data", "indices", "indptr"))
+            title = str(file.attrs.get("id", ""))
         shape = (len(features), len(samples))
-        return cls(features, samples, sparse.csr_matrix(parts if all(shape) else shape, shape))
+        return cls(
+            features, samples, sparse.csr_matrix(parts if all(shape) else shape, shape), title
+        )
 
     def to_biom(self) -> biom.Table:
-        return biom.Table(self.matrix, self.features, self.samples)
+        return biom.Table(self.matrix, self.features, self.samples, table_id=self.title or None)
 
     @property
     def feature_totals(self) -> np.ndarray:

@@ -1,70 +1,159 @@
-"""Lineages: parsing, comparing, and aligning by label."""
+"""The one place where a label is parsed, compared, cut or matched."""
 
-from collections.abc import Sequence
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 import numpy as np
 
 SEPARATOR = ";"
 UNASSIGNED = "Unassigned"
+PREFIX = re.compile(r"(?:([a-z]{1,2}|D_\d+)?__)?\s*(.*)", re.IGNORECASE | re.DOTALL)
+TITLES = ("Domain", "Kingdom", "Phylum", "Class", "Order", "Family", "Genus", "Species", "Strain")
+RANK_TITLES = dict(zip("dkpcofgst", TITLES))
 
 
 def ranks(label: str) -> tuple[str, ...]:
     """The names in a label, from the top rank down, whatever the spacing."""
-    return tuple(name.strip() for name in label.strip().rstrip(SEPARATOR).split(SEPARATOR))
+    return tuple(map(str.strip, label.strip().rstrip(SEPARATOR).split(SEPARATOR)))
 
 
-def truncate(label: str, depth: int) -> str:
-    """The top `depth` ranks of a label, in its own spelling."""
-    return SEPARATOR.join(label.split(SEPARATOR)[:depth]) if depth else UNASSIGNED
+def split_prefix(name: str) -> tuple[str, str]:
+    """`g__Blautia` gives ("g", "Blautia"), and `s__` gives ("s", "")."""
+    match = PREFIX.match(name)
+    assert match
+    return (match[1] or "").lower(), match[2]
 
 
-def locate(labels: Sequence[str], among: Sequence[str]) -> np.ndarray:
-    """The position of each label in `among`, or -1.
-
-    An exact match wins; failing that, the first label with the same ranks.
-    """
-    exact = {label: position for position, label in enumerate(among)}
-    found = np.fromiter((exact.get(label, -1) for label in labels), np.intp, len(labels))
-    missed = np.flatnonzero(found < 0)
-    if len(missed):
-        by_ranks = {ranks(among[position]): position for position in reversed(range(len(among)))}
-        found[missed] = [by_ranks.get(ranks(labels[index]), -1) for index in missed]
-    return found
+def is_unassigned(label: str) -> bool:
+    return label.strip().casefold() in ("", UNASSIGNED.casefold())
 
 
-class TaxonTree:
-    """Taxa sorted so that every lineage is one run of them.
+class Taxonomy:
+    """Labels, in the order given, and the tree that they make. Ranks count from 0, the top."""
 
-    `first[t, r]` and `end[t, r]` bound the taxa that share taxon t's lineage down to rank r
-    (0 is the top). Past a taxon's `depth` the run is empty. `order[t]` is where taxon t stood
-    in the labels given, and `alphabetical[t]` where it stands among them sorted as plain text.
-    """
-
-    def __init__(self, labels: Sequence[str]) -> None:
-        lineages = [tuple(map(str.strip, label.split(SEPARATOR))) for label in labels]
-        order = sorted(range(len(labels)), key=lambda taxon: (lineages[taxon], labels[taxon]))
-        self.order = np.array(order, np.intp)
-        self.labels = [labels[taxon] for taxon in order]
-        self.alphabetical = np.argsort(sorted(range(len(order)), key=self.labels.__getitem__))
-        self.depth = np.array([len(lineages[taxon]) for taxon in order], np.int32)
-
-        names = np.full((len(order), self.depth.max()), None, object)
-        for row, taxon in enumerate(order):
-            names[row, : self.depth[row]] = lineages[taxon]
-        opens_run = np.ones(names.shape, bool)
-        opens_run[1:] = np.logical_or.accumulate(names[1:] != names[:-1], axis=1)
-        self.first = np.zeros(names.shape, np.int32)
-        self.end = np.zeros(names.shape, np.int32)
-        for rank in range(names.shape[1]):
-            bounds = np.append(np.flatnonzero(opens_run[:, rank]), len(order))
-            run = np.cumsum(opens_run[:, rank]) - 1
-            self.first[:, rank] = bounds[run]
-            self.end[:, rank] = np.where(rank < self.depth, bounds[run + 1], bounds[run])
+    def __init__(self, labels: Iterable[str]) -> None:
+        self.labels = list(labels)
 
     def __len__(self) -> int:
         return len(self.labels)
 
-    def shared_depth(self, taxa: np.ndarray, others: np.ndarray) -> np.ndarray:
-        """How many ranks, from the top, each pair of taxa has in common."""
-        others = np.asarray(others)[..., None]
-        return ((self.first[taxa] <= others) & (others < self.end[taxa])).sum(axis=-1)
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.labels)
+
+    def __getitem__(self, taxon: int) -> str:
+        return self.labels[taxon]
+
+    @cached_property
+    def lineages(self) -> list[tuple[str, ...]]:
+        return [(UNASSIGNED,) if is_unassigned(label) else ranks(label) for label in self.labels]
+
+    @cached_property
+    def depth(self) -> np.ndarray:
+        return np.fromiter(map(len, self.lineages), np.int32, len(self))
+
+    def cut(self, taxon: int, depth: int) -> str:
+        """The top `depth` ranks of a label, in its own spelling."""
+        if depth >= self.depth[taxon]:
+            return self[taxon]
+        return SEPARATOR.join(self[taxon].split(SEPARATOR)[:depth]) if depth else UNASSIGNED
+
+    def locate(self, labels: Iterable[str]) -> np.ndarray:
+        """The taxon of each label, or -1. An exact match wins; then the first of the same ranks."""
+        wanted, exact = list(labels), {label: taxon for taxon, label in enumerate(self)}
+        found = np.fromiter((exact.get(label, -1) for label in wanted), np.intp, len(wanted))
+        missed = np.flatnonzero(found < 0)
+        if len(missed):
+            by_ranks = {ranks(self[taxon]): taxon for taxon in reversed(range(len(self)))}
+            found[missed] = [by_ranks.get(ranks(wanted[index]), -1) for index in missed]
+        return found
+
+    def known_depth(self, others: Taxonomy) -> np.ndarray:
+        """How many ranks of each of the others, from the top, this taxonomy has."""
+        known = self._clades[1]
+        depths = (range(1, len(path) + 1) for path in others.lineages)
+        return np.array([sum(p[:d] in known for d in ds) for p, ds in zip(others.lineages, depths)])
+
+    @cached_property
+    def _clades(self) -> tuple[np.ndarray, dict[tuple[str, ...], int]]:
+        numbers: dict[tuple[str, ...], int] = {}
+        depths = range(1, self.depth.max() + 1)
+        rows = [[numbers.setdefault(p[:d], len(numbers)) for d in depths] for p in self.lineages]
+        return np.array(rows), numbers
+
+    @property
+    def clade(self) -> np.ndarray:
+        """Taxa by ranks: a number for the lineage down to there, or all of it if it is shorter."""
+        return self._clades[0]
+
+    @cached_property
+    def paths(self) -> list[tuple[str, ...]]:
+        """The ranks of each clade."""
+        return list(self._clades[1])
+
+    @cached_property
+    def order(self) -> np.ndarray:
+        """The taxa, sorted so that every clade is one run of them."""
+        return np.array(sorted(range(len(self)), key=[*zip(self.lineages, self)].__getitem__))
+
+    @cached_property
+    def place(self) -> np.ndarray:
+        """Where each taxon stands in `order`."""
+        return np.argsort(self.order)
+
+    @cached_property
+    def alphabetical(self) -> np.ndarray:
+        """Where each taxon stands among the labels sorted as plain text."""
+        return np.argsort(sorted(range(len(self)), key=self.labels.__getitem__))
+
+    @cached_property
+    def runs(self) -> tuple[np.ndarray, np.ndarray]:
+        """Taxa by ranks: where the clade starts and ends in `order`. Past a label it is empty."""
+        run = np.cumsum(np.diff(self.clade[self.order], axis=0, prepend=-1) != 0, axis=0).T
+        first, end = (
+            np.array([own.searchsorted(own, side) for own in run], np.int32).T[self.place]
+            for side in ("left", "right")
+        )
+        return first, np.where(np.arange(len(run)) < self.depth[:, None], end, first)
+
+    @cached_property
+    def is_named(self) -> np.ndarray:
+        """Taxa by ranks. False past a label's end, and at a blank rank such as `s__`."""
+        named = np.array([not is_unassigned(split_prefix(path[-1])[1]) for path in self.paths])
+        return named[self.clade] & (np.arange(self.clade.shape[1]) < self.depth[:, None])
+
+    @cached_property
+    def titles(self) -> list[str]:
+        """The rank that most labels' prefixes give each level, or else its number."""
+        titles: list[str] = []
+        for level in range(1, self.clade.shape[1] + 1):
+            ends = (path[-1] for path in self.paths if len(path) == level)
+            prefixes = Counter(split_prefix(end)[0] for end in ends if end != UNASSIGNED)
+            title = RANK_TITLES.get(max(prefixes, key=prefixes.__getitem__, default=""))
+            titles.append(title if title and title not in titles else f"Level {level}")
+        return titles
+
+    def lineage(self, clade: int) -> str:
+        return "; ".join(self.paths[clade])
+
+    def name(self, clade: int, rank: int | None = None) -> str:
+        """A clade's deepest name, as a biologist writes it, marked if it lies above `rank`."""
+        parts = [split_prefix(part) for part in self.paths[clade]]
+        named = [position for position, (_, name) in enumerate(parts) if not is_unassigned(name)]
+        if not named:
+            return UNASSIGNED
+        prefix, name = parts[named[-1]]
+        if prefix == "s" and " " not in name:  # In GTDB, an underscore starts a suffix.
+            name = name.replace("_", " ")
+        if name[0].islower():  # An epithet, or SILVA's `uncultured`, says little by itself.
+            above = (n for _, n in reversed(parts[: named[-1]]) if n and not n[0].islower())
+            name = f"{next(above, '')} {name}".strip()
+        return name if rank in (None, named[-1]) else f"{name}, unnamed"
+
+
+def species_level(titles: list[str]) -> int:
+    """The level, from 1, that holds species; the deepest if none is known to."""
+    return next((at for at, one in enumerate(titles, 1) if one.lower() == "species"), len(titles))

@@ -14,7 +14,7 @@ from tests.support.oracles import reference_artifacts, table_artifact, weights_a
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
 pytestmark = pytest.mark.skipif(
-    not qiime2.__version__.startswith("2024.5"),
+    not qiime2.__version__.startswith(("2024", "2025")),
     reason="2022.11 has no Parsl, and the test environment's q2cli cannot start it under rachis",
 )
 
@@ -70,7 +70,7 @@ def test_folds_run_on_workers_and_give_the_serial_scores(clawback, inputs, in_pa
     column = {"m_habitats_file": "habitats.tsv", "m_habitats_column": "habitat"}
     in_parallel("cross-validate", **column, p_folds=3, output_dir="folds")
     scores = Artifact.load(tmp_path / "folds" / "scores.qza")
-    folds = steps_in(scores._archiver.provenance_dir, "score_fold").values()
+    folds = steps_in(scores._archiver.provenance_dir, "_score_fold").values()
     assert ["HighThroughputExecutor" in record for record in folds] == [True] * 3
     serial = clawback.cross_validate(**inputs, habitats=habitats, folds=3).scores
     pd.testing.assert_frame_equal(
@@ -101,7 +101,11 @@ def test_a_parallel_fit_from_qiita_gives_the_serial_weights(
 
 
 def test_the_slurm_example_is_a_valid_configuration():
-    from qiime2.sdk.parallel_config import get_config_from_file
+    from qiime2.sdk import parallel_config
 
-    config, _ = get_config_from_file(EXAMPLES / "slurm.toml")
+    renamed = hasattr(parallel_config, "load_config_from_file")  # Since 2024.10.
+    load = (
+        parallel_config.load_config_from_file if renamed else parallel_config.get_config_from_file
+    )
+    config, _ = load(EXAMPLES / "slurm.toml")
     assert type(config.executors[0].provider).__name__ == "SlurmProvider"

@@ -1,8 +1,10 @@
 """The direction of imports, and what loads when `qiime` starts."""
 
 import ast
+import re
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -56,6 +58,32 @@ def test_imports_point_one_way():
     assert wrong == []
 
 
+def test_imports_make_no_circle():
+    modules = {
+        ".".join(["q2_clawback", *Path(source).with_suffix("").parts]): source for source in SOURCES
+    }
+    graph = {
+        module: {part for name in imported_by(source) for part in (name, name.rpartition(".")[0])}
+        & set(modules)
+        for module, source in modules.items()
+    }
+    order = list(TopologicalSorter(graph).static_order())
+    assert order.index("q2_clawback.taxonomy") < order.index("q2_clawback.plugin_setup")
+
+
+@pytest.mark.skipif(sys.version_info < (3, 10), reason="needs the list of the standard library")
+def test_the_requirements_are_what_is_imported():
+    imported = {name.partition(".")[0] for source in SOURCES for name in imported_by(source)}
+    outside = {
+        name for name in imported - sys.stdlib_module_names if not re.match("q2|qiime2", name)
+    }
+    known_as = {"biom": "biom-format", "skbio": "scikit-bio", "sklearn": "scikit-learn"}
+    declared = re.findall(
+        r'^ +"([\w-]+)>=', (Path(__file__).parents[1] / "setup.py").read_text(), re.MULTILINE
+    )
+    assert {known_as.get(name, name.replace("_", "-")) for name in outside} == set(declared)
+
+
 def test_heavy_libraries_wait_until_an_action_needs_them():
     script = """
 import sys, q2_feature_classifier
@@ -71,6 +99,7 @@ print(*{name.partition(".")[0] for name in set(sys.modules) - before})
 def test_every_action_is_a_function_of_the_package():
     from q2_clawback.plugin_setup import plugin
 
-    assert [getattr(q2_clawback, name).__name__ for name in plugin.actions] == list(plugin.actions)
+    public = [name for name in plugin.actions if not name.startswith("_")]
+    assert [getattr(q2_clawback, name).__name__ for name in public] == public
     with pytest.raises(AttributeError):
         q2_clawback.no_such_action  # noqa: B018

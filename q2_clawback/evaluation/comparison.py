@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..messages import few
-from ..weights.lineages import Lineages
+from ..taxonomy import Taxonomy
 
 SAME = "Same"
 DEEPER = "Deeper"
@@ -43,7 +43,7 @@ def compare(
     before, after = baseline.loc[ids], weighted.loc[ids]
     abundance = np.ones(len(ids)) if reads is None else reads.reindex(ids).fillna(0).to_numpy()
     label_of, labels = pd.factorize(pd.concat([before["Taxon"], after["Taxon"]]).fillna(""))
-    lineages = Lineages(labels.tolist())
+    lineages = Taxonomy(labels.tolist())
     old, new = label_of[: len(ids)], label_of[len(ids) :]
 
     agrees = lineages.clade[old] == lineages.clade[new]
@@ -146,7 +146,7 @@ def _confidences(calls: pd.DataFrame) -> np.ndarray:
 
 
 def _fates(
-    lineages: Lineages,
+    lineages: Taxonomy,
     rank: int,
     old: np.ndarray,
     new: np.ndarray,

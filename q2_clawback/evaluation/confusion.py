@@ -5,15 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from ..classifier.naive_bayes.kmers import STOCK
-from ..classifier.priors import align_weights
-from ..compiled import compiled
+from ..compiled import compiled, set_bits
 from ..progress import Progress, silent
 from ..sequences.reference import Reference
-from ..taxonomy import SEPARATOR, TaxonTree, ranks
+from ..weights.class_weights import ClassWeights
 
 # Two sequences are similar when the Bray-Curtis dissimilarity of their k-mers is under this.
 SIMILAR = 0.25
@@ -24,7 +22,7 @@ ROWS_PER_STEP = 1000
 
 def confusion_indices(
     reference: Reference,
-    weights: Sequence[pd.Series],
+    weights: Sequence[ClassWeights],
     seed: int = 0,
     progress: Progress = silent,
     most_letters: int = MOST_LETTERS,
@@ -34,15 +32,14 @@ def confusion_indices(
     It is the natural log of the sum, over ordered pairs of similar sequences, of their weights
     times their taxonomic distance. A taxon's weight is shared evenly among its sequences.
     """
-    shares = np.column_stack([align_weights(one, reference.taxa) for one in weights])
+    shares = np.column_stack([one.prior(reference.taxa) for one in weights])
     shares = shares / shares.sum(axis=0)
     size = max(1, int(most_letters / reference.sequences.lengths.mean()))
     chosen, share_of_taxon = _sample_sequences(reference, shares, size, np.random.default_rng(seed))
     taxon_of = reference.taxon_of[chosen]
     sequence_weights = shares[taxon_of] * share_of_taxon[taxon_of, None]
 
-    tree = TaxonTree([SEPARATOR.join(ranks(label)) for label in reference.taxa])
-    leaf_of = np.argsort(tree.order)[taxon_of]
+    taxa = reference.taxa
     kmers = sparse.csr_matrix(STOCK.counts(reference.sequences.take(chosen)), dtype=np.int32)
     totals = np.asarray(kmers.sum(axis=1), np.int64).ravel()
     sketches = _parity_sketches(kmers, int(totals.mean()))
@@ -55,7 +52,7 @@ def confusion_indices(
             (kmers.indptr, kmers.indices, kmers.data, kmers.shape[1]),
             totals,
             sketches,
-            (leaf_of, tree.first, tree.end, tree.depth),
+            (taxon_of, taxa.place, *taxa.runs, taxa.depth),
             sequence_weights,
         )
         progress("Comparing pairs of reference sequences", stop**2 // 2, len(chosen) ** 2 // 2)
@@ -107,16 +104,6 @@ def _parity_sketches(kmers: sparse.csr_matrix, typical_total: int) -> np.ndarray
 
 
 @compiled
-def _count_bits(word: np.uint64) -> np.uint64:
-    # The compiler turns this idiom into the processor's own instruction.
-    word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)
-    pairs = np.uint64(0x3333333333333333)
-    word = (word & pairs) + ((word >> np.uint64(2)) & pairs)
-    word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return (word * np.uint64(0x0101010101010101)) >> np.uint64(56)
-
-
-@compiled
 def _sum_over_similar_pairs(
     rows: tuple[int, int],
     kmers: tuple,
@@ -127,10 +114,10 @@ def _sum_over_similar_pairs(
 ) -> np.ndarray:
     """Sum w(i) w(j) distance(i, j) over the similar pairs with i in `rows` and j before i."""
     starts, features, counts, width = kmers
-    leaf_of, first, end, depth = lineages
+    taxon_of, place, first, end, depth = lineages
     sums = np.zeros(weights.shape[1])
     own_counts = np.zeros(width, np.int32)
-    differing_bits = np.zeros(len(totals), np.uint64)
+    differing_bits = np.zeros(len(totals), np.int64)
     for i in range(rows[0], rows[1]):
         own_counts[:] = 0
         own_counts[features[starts[i] : starts[i + 1]]] = counts[starts[i] : starts[i + 1]]
@@ -138,19 +125,19 @@ def _sum_over_similar_pairs(
         for word in range(len(sketches)):
             words, own_word = sketches[word], sketches[word, i]
             for j in range(i):
-                differing_bits[j] += _count_bits(words[j] ^ own_word)
+                differing_bits[j] += set_bits(words[j] ^ own_word)
         for j in range(i):
             both = totals[i] + totals[j]
-            if differing_bits[j] >= SIMILAR * both or leaf_of[i] == leaf_of[j]:
+            if differing_bits[j] >= SIMILAR * both or taxon_of[i] == taxon_of[j]:
                 continue
             shared = 0
             for entry in range(np.uint64(starts[j]), np.uint64(starts[j + 1])):
                 shared += min(own_counts[np.uint32(features[entry])], counts[entry])
             if both - 2 * shared < SIMILAR * both:
-                own, other = leaf_of[i], leaf_of[j]
+                own, other = taxon_of[i], taxon_of[j]
                 distance = max(depth[own], depth[other])
                 for rank in range(depth[own]):
-                    distance -= first[own, rank] <= other < end[own, rank]
+                    distance -= first[own, rank] <= place[other] < end[own, rank]
                 for column in range(len(sums)):
                     sums[column] += distance * weights[i, column] * weights[j, column]
     return sums

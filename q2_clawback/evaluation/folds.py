@@ -5,10 +5,9 @@ from __future__ import annotations
 import numpy as np
 from scipy import sparse
 
-from ..classifier.engine import classify, fit
+from ..classifier.naive_bayes.model import NaiveBayes
 from ..progress import Progress, silent
 from ..sequences.reference import Reference
-from ..taxonomy import locate
 
 
 def large_taxa(reference: Reference, folds: int) -> np.ndarray:
@@ -59,18 +58,12 @@ def nearest_taxa(
     missing = wanted & (nearest < 0)
     if missing.any():
         voters = missing[reference.taxon_of]
-        model = fit(part)
-        calls = classify(
-            model,
-            reference.sequences.take(voters),
-            confidence=0.0,
-            orientation="same",
-            threads=threads,
-            progress=progress,
+        sequences = reference.sequences.take(voters)
+        (calls,) = (
+            NaiveBayes.fit(part).assess(sequences, "same", threads, progress).calls([None], 0)
         )
-        called = locate(model.tree.labels, part.taxa)[calls.taxon]
         votes = sparse.csr_matrix(
-            (calls.confidence * (calls.depth > 0), (reference.taxon_of[voters], called)),
+            (calls.confidence * (calls.depth > 0), (reference.taxon_of[voters], calls.taxon)),
             (len(reference.taxa), len(part.taxa)),
         )
         nearest[missing] = np.ravel(votes[missing].argmax(axis=1))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..taxonomy import SEPARATOR, UNASSIGNED, ranks
+from ..taxonomy import SEPARATOR, UNASSIGNED, Taxonomy
 
 PER_READ = ["error_rate", "wrong_rate", "f_measure"]
 PER_SAMPLE = ["bray_curtis", "tar", "tdr"]
@@ -31,7 +31,7 @@ class Verdicts:
         truth, call = np.divmod(cases, len(labels))
         self.levels = levels
 
-        lineages = [() if label == UNASSIGNED else ranks(label) for label in labels]
+        lineages = [() if one == (UNASSIGNED,) else one for one in Taxonomy(labels).lineages]
         names = [SEPARATOR.join(one[:level]) for one in lineages for level in range(1, levels + 1)]
         taxon_of, taxa = pd.factorize(np.array(names, object))
         taxon_of = taxon_of.reshape(len(labels), levels)

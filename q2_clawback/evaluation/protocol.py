@@ -10,18 +10,18 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import rel_entr
 
-from ..classifier.engine import classify_with_each, fit
+from ..classifier.methods import fit
 from ..counts import Counts
 from ..messages import few
 from ..progress import Progress, silent
 from ..sequences.reference import Reference
-from ..taxonomy import locate
+from ..taxonomy import Taxonomy, species_level
 from ..weights.average import average_weights
+from ..weights.class_weights import ClassWeights
 from ..weights.from_counts import class_weights
 from .confusion import confusion_indices
 from .design import AVERAGE, BESPOKE, UNIFORM, Design
 from .folds import fold_sequences, nearest_taxa, stratify
-from .levels import level_names, species_level
 from .metrics import Verdicts, aggregate_samples, score_samples
 from .scores import COLUMNS, Scores
 from .simulation import expected_labels, simulate_samples
@@ -53,7 +53,9 @@ def score_fold(
 
     The features of `design.counts` are taxa of the reference.
     """
-    counts = design.counts.collapsed(_find_taxa(design.counts.features, reference), reference.taxa)
+    counts = design.counts.collapsed(
+        _find_taxa(design.counts.features, reference), reference.taxa.labels
+    )
     tested = design.fold_of == fold
     training, test = split_reference(reference, fold, settings, threads, progress)
 
@@ -66,8 +68,8 @@ def score_fold(
     test_counts = counts.take_samples(tested)
     to_simulate = map_missing_taxa(test_counts, reference, test, threads, progress)
     test = test.take((to_simulate.feature_totals > 0)[test.taxon_of])
-    to_simulate = to_simulate.take_features(locate(test.taxa, to_simulate.features))
-    names = level_names(reference.taxa)
+    to_simulate = to_simulate.take_features(Taxonomy(to_simulate.features).locate(test.taxa))
+    names = [title.lower() for title in reference.taxa.titles]
     verdicts = classify_test_sequences(
         training, test, weightings, len(names), settings, threads, progress
     )
@@ -89,22 +91,8 @@ def score_fold(
 def merge_folds(
     folds: Sequence[Scores], reference: Reference, progress: Progress = silent
 ) -> Scores:
-    """Join every fold of one cross-validation, and add each habitat's confusion index."""
+    """Join every fold of one cross-validation, in order, and add the confusion indices."""
     first = folds[0]
-    if not all(
-        first.settings.equals(f.settings) and first.habitats.equals(f.habitats) for f in folds
-    ):
-        raise ValueError(
-            "These folds come from different cross-validations. Score every fold with the same "
-            "inputs and parameters."
-        )
-    folds = sorted(folds, key=lambda one: one.scores["fold"].min())
-    given = [int(one.scores["fold"].min()) for one in folds]
-    if given != list(range(1, int(first.setting("folds")) + 1)):
-        raise ValueError(
-            f"Give each of the {first.setting('folds')} folds once. These {len(given):,} are "
-            f"folds {few(given, 10)}."
-        )
     scores, distances, taxa = (
         pd.concat([getattr(one, name) for one in folds], ignore_index=True)
         for name in ("scores", "distances", "taxa")
@@ -133,26 +121,26 @@ def map_missing_taxa(
 ) -> Counts:
     """Counts over the taxa of a `part` of the reference, the others' going to the nearest."""
     nearest = nearest_taxa(reference, counts.feature_totals > 0, part, threads, progress)
-    return counts.collapsed(nearest, part.taxa)
+    return counts.collapsed(nearest, part.taxa.labels)
 
 
 def training_weights(
     counts: Counts, habitat_of: np.ndarray, habitats: list[str]
-) -> dict[str, pd.Series]:
+) -> dict[str, ClassWeights]:
     """Uniform weights, the average of the habitats' if there are several, and each habitat's."""
-    taxa = list(counts.features)
+    taxa = Taxonomy(counts.features)
     own = {
         name: class_weights(counts.matrix @ (habitat_of == index), taxa)
         for index, name in enumerate(habitats)
     }
     average = {AVERAGE: average_weights(list(own.values()))} if len(own) > 1 else {}
-    return {UNIFORM: pd.Series(1 / len(taxa), taxa), **average, **own}
+    return {UNIFORM: ClassWeights(taxa, np.full(len(taxa), 1 / len(taxa))), **average, **own}
 
 
 def classify_test_sequences(
     training: Reference,
     test: Reference,
-    weightings: dict[str, pd.Series],
+    weightings: dict[str, ClassWeights],
     levels: int,
     settings: Settings,
     threads: int,
@@ -162,10 +150,9 @@ def classify_test_sequences(
     reads = test.sequences
     if settings.read_length is not None:
         reads = reads.trimmed(min(settings.read_length, reads.lengths.max()))
-    model = fit(training, settings.method, progress)
-    every_calls = classify_with_each(
-        model, reads, list(weightings.values()), settings.confidence, threads, progress
-    )
+    assessed = fit(training, settings.method, progress).assess(reads, "same", threads, progress)
+    priors = [weights.prior(training.taxa) for weights in weightings.values()]
+    every_calls = assessed.calls(priors, settings.confidence)
     expected = expected_labels(test.taxa, training.taxa)[test.taxon_of]
     return {
         name: Verdicts(expected, calls.labels(), levels)
@@ -174,7 +161,7 @@ def classify_test_sequences(
 
 
 def _find_taxa(labels: Sequence[str], reference: Reference) -> np.ndarray:
-    found = locate(labels, reference.taxa)
+    found = reference.taxa.locate(labels)
     if (found < 0).any():
         unknown = dict.fromkeys(np.array(labels, object)[found < 0])
         raise ValueError(
@@ -208,10 +195,12 @@ def _score_weightings(
     return _name_bespoke(scores.sort_values("habitat", kind="stable", ignore_index=True))
 
 
-def _distances_from_bespoke(weightings: dict[str, pd.Series], habitats: list[str]) -> pd.DataFrame:
+def _distances_from_bespoke(
+    weightings: dict[str, ClassWeights], habitats: list[str]
+) -> pd.DataFrame:
     """The Kullback-Leibler divergence of each habitat's own weights from each weighting."""
     rows = [
-        (habitat, name, rel_entr(weightings[habitat].to_numpy(), weights.to_numpy()).sum())
+        (habitat, name, rel_entr(weightings[habitat].values, weights.values).sum())
         for habitat in habitats
         for name, weights in weightings.items()
     ]
@@ -231,7 +220,7 @@ def _errors_by_taxon(
     def error_by_taxon(weighting: str) -> np.ndarray:
         verdict = verdicts[weighting]
         errors = np.bincount(test.taxon_of, verdict.error[verdict.case_of, level - 1])
-        rates = pd.Series(errors / np.bincount(test.taxon_of), test.taxa)
+        rates = pd.Series(errors / np.bincount(test.taxon_of), test.taxa.labels)
         return rates.reindex(counts.features).to_numpy()
 
     uniform = error_by_taxon(UNIFORM)

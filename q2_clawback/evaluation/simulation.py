@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 from scipy import sparse
 
-from ..taxonomy import ranks, truncate
+from ..taxonomy import Taxonomy
 
 
 def simulate_samples(
@@ -35,15 +33,6 @@ def simulate_samples(
     return sparse.csr_matrix((reads, (sequence, cells.col[cell])), (len(taxon_of), counts.shape[1]))
 
 
-def expected_labels(taxa: Sequence[str], training_taxa: Sequence[str]) -> np.ndarray:
+def expected_labels(taxa: Taxonomy, training_taxa: Taxonomy) -> np.ndarray:
     """Each label cut at the deepest rank that the training set could know."""
-    known = {
-        lineage[:depth]
-        for lineage in map(ranks, training_taxa)
-        for depth in range(1, len(lineage) + 1)
-    }
-    depths = (
-        sum(lineage[:depth] in known for depth in range(1, len(lineage) + 1))
-        for lineage in map(ranks, taxa)
-    )
-    return np.array([truncate(label, depth) for label, depth in zip(taxa, depths)], object)
+    return np.array([*map(taxa.cut, range(len(taxa)), training_taxa.known_depth(taxa))], object)

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from ..taxonomy import species_level
 from .design import AVERAGE, BESPOKE, UNIFORM
-from .levels import species_level
 from .metrics import METRICS
 from .scores import Scores
 

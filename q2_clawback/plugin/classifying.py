@@ -8,18 +8,15 @@ from q2_types.feature_data import DNAFASTAFormat, FeatureData, Sequence, Taxonom
 from q2_types.feature_table import BIOMV210Format
 from qiime2.plugin import Choices, Str
 
-from ..classifier.priors import align_weights
 from ..classifier.stock.pickles import save_pipeline
 from ..machine import thread_count
-from . import example_data
-from .registration import Argument, register_action
+from .registration import action
 from .releases import ClassifierFormat, TaxonomicClassifier
 from .terminal import terminal_progress
 from .views import as_pipeline, as_reference, as_sequences, as_threshold, as_weights
-from .vocabulary import SHARED
+from .vocabulary import Argument
 
 ARGUMENTS = {
-    **SHARED,
     "reads": Argument(FeatureData[Sequence], "The sequences to classify."),
     "classifier": Argument(
         TaxonomicClassifier,
@@ -30,11 +27,14 @@ ARGUMENTS = {
         "The direction of the reads relative to the reference. 'auto' decides for each read.",
     ),
 }
+CLASSIFICATION = Argument(FeatureData[Taxonomy], "The taxon and the confidence of each read.")
+PAPERS = ["bokulich2018optimizing"]
 STOCK_CLASSIFIER = Argument(
     TaxonomicClassifier, "A stock classifier, which classify-sklearn loads without this plugin."
 )
 
 
+@action(ARGUMENTS, PAPERS, classification=CLASSIFICATION)
 def classify(
     reads: DNAFASTAFormat,
     reference_sequences: DNAFASTAFormat = None,
@@ -53,7 +53,7 @@ def classify(
     weights make the taxa that are common in your habitat likelier; they replace any weights
     that a classifier was trained with.
     """
-    from ..classifier import engine
+    from ..classifier import methods
     from ..classifier.stock import pipelines as stock
 
     _check_source(reference_sequences, reference_taxonomy, classifier, method)
@@ -65,16 +65,15 @@ def classify(
         if classifier is None:
             reference = as_reference(reference_sequences, reference_taxonomy)
             if weights is not None:
-                align_weights(weights, reference.taxa)  # Refuses before a large fit, not after.
-            model = engine.fit(reference, method, progress)
+                weights.prior(reference.taxa)  # Refuses before a large fit, not after.
+            model = methods.fit(reference, method, progress)
             del reference
         else:
             with as_pipeline(classifier) as pipeline:
                 model = stock.import_pipeline(pipeline, progress)
-        threshold, threads = as_threshold(confidence), thread_count(n_jobs)
-        calls = engine.classify(
-            model, sequences, weights, threshold, read_orientation, threads, progress
-        )
+        prior = None if weights is None else weights.prior(model.taxa)
+        assessed = model.assess(sequences, read_orientation, thread_count(n_jobs), progress)
+        (calls,) = assessed.calls([prior], as_threshold(confidence))
     index = pd.Index(sequences.ids, name="Feature ID")
     return pd.DataFrame({"Taxon": calls.labels(), "Confidence": calls.confidence}, index)
 
@@ -93,6 +92,7 @@ def _check_source(sequences: Any, taxonomy: Any, classifier: Any, method: str) -
         )
 
 
+@action(ARGUMENTS, PAPERS, classifier=STOCK_CLASSIFIER)
 def fit_classifier(
     reference_sequences: DNAFASTAFormat,
     reference_taxonomy: pd.Series,
@@ -106,15 +106,16 @@ def fit_classifier(
     """
     from ..classifier.stock import pipelines as stock
 
-    weights = None if class_weight is None else as_weights(class_weight)
     reference = as_reference(reference_sequences, reference_taxonomy)
+    prior = None if class_weight is None else as_weights(class_weight).prior(reference.taxa)
     result = ClassifierFormat()
     with terminal_progress() as progress:
-        pipeline = stock.export_pipeline(reference, weights, LowMemoryMultinomialNB, progress)
+        pipeline = stock.export_pipeline(reference, prior, LowMemoryMultinomialNB, progress)
         save_pipeline(pipeline, result.path, progress)
     return result
 
 
+@action(ARGUMENTS, PAPERS, reweighted_classifier=STOCK_CLASSIFIER)
 def reweight_classifier(
     classifier: ClassifierFormat, class_weight: BIOMV210Format
 ) -> ClassifierFormat:
@@ -128,51 +129,5 @@ def reweight_classifier(
     weights = as_weights(class_weight)
     result = ClassifierFormat()
     with as_pipeline(classifier) as pipeline, terminal_progress() as progress:
-        save_pipeline(stock.reweighted(pipeline, weights), result.path, progress)
+        save_pipeline(stock.reweighted(pipeline, weights.prior), result.path, progress)
     return result
-
-
-def classify_with_weights(use: Any) -> None:
-    example_data.run(
-        use,
-        "classify",
-        {"classification": "taxonomy"},
-        reads=example_data.use_reads(use),
-        **example_data.use_reference(use),
-        class_weight=example_data.use_weights(use),
-    )
-
-
-def train_with_weights(use: Any) -> None:
-    example_data.run(
-        use,
-        "fit_classifier",
-        {"classifier": "gut_classifier"},
-        **example_data.use_reference(use),
-        class_weight=example_data.use_weights(use),
-    )
-
-
-def use_classifier(use: Any, reference: dict[str, Any]) -> Any:
-    return example_data.run(use, "fit_classifier", {"classifier": "uniform"}, **reference)[0]
-
-
-def adapt_to_a_habitat(use: Any) -> None:
-    example_data.run(
-        use,
-        "reweight_classifier",
-        {"reweighted_classifier": "gut_classifier"},
-        classifier=use_classifier(use, example_data.use_reference(use)),
-        class_weight=example_data.use_weights(use),
-    )
-
-
-def register(plugin: Any, citations: Any) -> None:
-    classification = Argument(FeatureData[Taxonomy], "The taxon and the confidence of each read.")
-    for function, outputs, example in [
-        (classify, {"classification": classification}, classify_with_weights),
-        (fit_classifier, {"classifier": STOCK_CLASSIFIER}, train_with_weights),
-        (reweight_classifier, {"reweighted_classifier": STOCK_CLASSIFIER}, adapt_to_a_habitat),
-    ]:
-        cited = [citations["bokulich2018optimizing"]]
-        register_action(plugin.methods, function, ARGUMENTS, outputs, [example], cited)

@@ -8,7 +8,7 @@ import pandas as pd
 import qiime2
 
 from ..sequences.packed import Sequences
-from .views import fasta_of, weights_table
+from .views import fasta_of
 
 HABITATS = ("gut", "soil")
 SAMPLES_PER_HABITAT = 10
@@ -43,6 +43,10 @@ def reference_records() -> list[tuple[str, str, str]]:
     return records
 
 
+def reference_taxa() -> pd.Series:
+    return pd.Series({name: taxon for name, _, taxon in reference_records()})
+
+
 def variant_taxa() -> pd.Series:
     """The true taxon of each sequence variant, indexed by its sequence."""
     return pd.Series({sequence[:READ_LENGTH]: taxon for _, sequence, taxon in reference_records()})
@@ -64,7 +68,7 @@ def sample_table() -> biom.Table:
     return biom.Table(rng.poisson(means), taxa.index, habitats.index)
 
 
-def _sequences_artifact(records: Any) -> qiime2.Artifact:
+def sequences_artifact(records: Any) -> qiime2.Artifact:
     fasta = fasta_of(Sequences.from_records(records))
     return qiime2.Artifact.import_data("FeatureData[Sequence]", fasta)
 
@@ -72,47 +76,3 @@ def _sequences_artifact(records: Any) -> qiime2.Artifact:
 def taxonomy_artifact(taxa: pd.Series) -> qiime2.Artifact:
     frame = taxa.rename("Taxon").rename_axis("Feature ID").to_frame()
     return qiime2.Artifact.import_data("FeatureData[Taxonomy]", frame)
-
-
-def use_reference(use: Any) -> dict[str, Any]:
-    """The two inputs that make a reference."""
-    return {
-        "reference_sequences": use.init_artifact(
-            "reference_sequences",
-            lambda: _sequences_artifact(record[:2] for record in reference_records()),
-        ),
-        "reference_taxonomy": use.init_artifact(
-            "reference_taxonomy",
-            lambda: taxonomy_artifact(pd.Series({r[0]: r[2] for r in reference_records()})),
-        ),
-    }
-
-
-def use_samples(use: Any) -> Any:
-    return use.init_artifact(
-        "samples", lambda: qiime2.Artifact.import_data("FeatureTable[Frequency]", sample_table())
-    )
-
-
-def use_reads(use: Any) -> Any:
-    return use.init_artifact(
-        "reads", lambda: _sequences_artifact((read, read) for read in variant_taxa().index)
-    )
-
-
-def use_weights(use: Any, habitat: str = "gut") -> Any:
-    return use.init_artifact(
-        f"{habitat}_weights",
-        lambda: qiime2.Artifact.import_data(
-            "FeatureTable[RelativeFrequency]", weights_table(pd.Series(SHARES[habitat], TAXA))
-        ),
-    )
-
-
-def run(use: Any, action: str, outputs: dict[str, str], **inputs: Any) -> Any:
-    """Call one of this plugin's actions; `outputs` names the file of each result."""
-    return use.action(
-        use.UsageAction("clawback", action),
-        use.UsageInputs(**inputs),
-        use.UsageOutputNames(**outputs),
-    )

@@ -2,29 +2,24 @@
 
 from typing import Any
 
-import pandas as pd
-from q2_types.feature_data import DNAFASTAFormat
 from q2_types.feature_table import FeatureTable, Frequency
 from qiime2.plugin import Choices, Int, Range, Str
 
 from ..machine import thread_count
 from ..messages import few
 from ..sequences.reference import Reference
-from ..taxonomy import locate
 from ..weights.from_counts import UNOBSERVED_WEIGHT, check_unobserved_weight
 from ..weights.tally import MAX_UNMATCHED, check_max_unmatched
 from ..weights.variants import check_ids_are_sequences
-from . import example_data
-from .classifying import STOCK_CLASSIFIER, use_classifier
-from .qiita import FETCH_ARGUMENTS, FETCH_EXAMPLE, peek_features, qiita_citations
-from .registration import Argument, register_action
-from .releases import ClassifierFormat, TaxonomicClassifier, finished, protect_provenance
-from .taxon_counts import count_taxa_in_parts
-from .views import as_pipeline, as_reference
-from .vocabulary import CLASS_WEIGHT, SHARED
+from .classifying import STOCK_CLASSIFIER
+from .qiita import FETCH_ARGUMENTS, QIITA_PAPERS
+from .registration import action
+from .releases import ClassifierFormat, TaxonomicClassifier
+from .steps import Steps
+from .views import as_pipeline, view_reference
+from .vocabulary import CLASS_WEIGHT, Argument
 
 ARGUMENTS = {
-    **SHARED,
     **FETCH_ARGUMENTS,
     "classifier": Argument(
         TaxonomicClassifier, "A classifier trained on this reference, with uniform weights."
@@ -41,6 +36,7 @@ ARGUMENTS = {
 }
 
 
+@action(class_weight=CLASS_WEIGHT)
 def assemble_weights_from_samples(
     ctx,
     samples,
@@ -59,17 +55,11 @@ def assemble_weights_from_samples(
     reference taxon its share of the reads. Use samples from the habitat that you study; more
     samples, from more studies, make better weights.
     """
-    protect_provenance(ctx)
-    _check_shares(unobserved_weight, max_unmatched)
-    reference = reference_sequences, reference_taxonomy
-    counts = count_taxa_in_parts(
-        ctx, samples, *reference, representative_sequences, n_jobs, num_partitions
-    )
-    weigh = ctx.get_action("clawback", "weigh_taxa")
-    (weights,) = weigh(counts, *reference, unobserved_weight, normalise, False, max_unmatched)
-    return weights
+    job = _Job(locals())
+    return job.weigh(job.count(samples))
 
 
+@action(ARGUMENTS, QIITA_PAPERS, class_weight=CLASS_WEIGHT)
 def assemble_weights_from_Qiita(
     ctx,
     classifier,
@@ -101,30 +91,20 @@ def assemble_weights_from_Qiita(
     each reference taxon its share of the reads. If you have no classifier, use
     fit-classifier-from-Qiita, or fetch-Qiita-samples and then assemble-weights-from-samples.
     """
-    arguments = dict(locals())
-    protect_provenance(ctx)
-    _check_shares(unobserved_weight, max_unmatched)
-    reference = reference_sequences, reference_taxonomy
-    through_sklearn = _needs_classify_sklearn(classifier, _view_reference(*reference), engine)
-    samples = _fetch_samples(**arguments)
-    inputs = samples, *reference, representative_sequences
-    if through_sklearn:
-        counts = _count_through_sklearn(
-            ctx, inputs, classifier, reads_per_batch, max_unmatched, n_jobs
-        )
-    else:
-        counts = count_taxa_in_parts(ctx, *inputs, n_jobs, num_partitions, classifier)
-    (weights,) = ctx.get_action("clawback", "weigh_taxa")(
-        counts,
-        *reference,
-        unobserved_weight,
-        normalise,
-        allow_weight_outside_reference,
-        max_unmatched,
-    )
-    return weights
+    job = _Job(locals())
+    through_sklearn = _needs_classify_sklearn(classifier, view_reference(*job.reference), engine)
+    samples = job.fetch()
+    count = job.count_through_sklearn if through_sklearn else job.count
+    return job.weigh(count(samples, classifier))
 
 
+@action(
+    ARGUMENTS,
+    QIITA_PAPERS,
+    classifier=STOCK_CLASSIFIER,
+    class_weight=CLASS_WEIGHT,
+    samples=Argument(FeatureTable[Frequency], "The samples behind the weights."),
+)
 def fit_classifier_from_Qiita(
     ctx,
     reference_sequences,
@@ -152,48 +132,61 @@ def fit_classifier_from_Qiita(
     Bayes classifier with those weights. Keep the samples: Qiita changes, and they let you make
     the same weights again.
     """
-    arguments = dict(locals())
+    job = _Job(locals())
     from ..classifier.stock.pipelines import check_exportable
 
-    protect_provenance(ctx)
-    _check_shares(unobserved_weight, max_unmatched)
-    reference = reference_sequences, reference_taxonomy
-    check_exportable(_view_reference(*reference))
-    samples = _fetch_samples(**arguments)
-    weights = assemble_weights_from_samples(
-        ctx,
-        samples,
-        *reference,
-        representative_sequences,
-        unobserved_weight,
-        normalise,
-        max_unmatched,
-        n_jobs,
-        num_partitions,
-    )
-    (classifier,) = ctx.get_action("clawback", "fit_classifier")(*reference, finished(weights))
-    return classifier, weights, samples
+    check_exportable(view_reference(*job.reference))
+    samples = job.fetch()
+    weights = job.weigh(job.count(samples))
+    return job.run("fit_classifier", *job.reference, weights), weights, samples
 
 
-def _check_shares(unobserved_weight: float, max_unmatched: float) -> None:
-    check_unobserved_weight(unobserved_weight)
-    check_max_unmatched(max_unmatched)
+class _Job(Steps):
+    """The steps from samples to weights, which take what they need of a pipeline's arguments."""
 
+    def __init__(self, arguments: dict[str, Any]) -> None:
+        super().__init__(arguments["ctx"])
+        self.given = dict(arguments)
+        self.reference = self.given["reference_sequences"], self.given["reference_taxonomy"]
+        self.variants = self.own("representative_sequences", "n_jobs")
+        check_unobserved_weight(self.given["unobserved_weight"])
+        check_max_unmatched(self.given["max_unmatched"])
 
-def _view_reference(sequences: Any, taxonomy: Any) -> Reference:
-    return as_reference(sequences.view(DNAFASTAFormat), taxonomy.view(pd.Series))
+    def own(self, *names: str) -> dict[str, Any]:
+        return {name: self.given[name] for name in names if name in self.given}
 
+    def fetch(self) -> Any:
+        from ..qiita.fetch import peek_features
 
-def _fetch_samples(ctx: Any, representative_sequences: Any, normalise: bool, **others: Any) -> Any:
-    """Fetch with those of a pipeline's arguments that the fetch takes."""
-    selection = {name: others[name] for name in FETCH_ARGUMENTS}
-    if normalise and selection["preparations"] == "keep":
-        # Otherwise a sample that was prepared three times would have three says.
-        selection["preparations"] = "merge"
-    if representative_sequences is None:
-        check_ids_are_sequences(peek_features(selection["context"]))
-    (samples,) = ctx.get_action("clawback", "fetch_Qiita_samples")(**selection)
-    return finished(samples)
+        selection = self.own(*FETCH_ARGUMENTS)
+        if self.given["normalise"] and selection["preparations"] == "keep":
+            # Otherwise a sample that was prepared three times would have three says.
+            selection["preparations"] = "merge"
+        if self.given["representative_sequences"] is None:
+            check_ids_are_sequences(peek_features(selection["context"]))
+        return self.run("fetch_Qiita_samples", **selection)
+
+    def count(self, samples: Any, classifier: Any = None) -> list[Any]:
+        inputs = self.given["num_partitions"], samples, *self.reference
+        return self.in_parts("count_taxa", *inputs, classifier=classifier, **self.variants)
+
+    def count_through_sklearn(self, samples: Any, classifier: Any) -> list[Any]:
+        inputs = samples, *self.reference
+        names = self.run(
+            "classify_sklearn",
+            self.run("_screen_variants", *inputs, **self.variants, **self.own("max_unmatched")),
+            classifier,
+            plugin="feature_classifier",
+            reads_per_batch=self.given["reads_per_batch"],
+            n_jobs=thread_count(self.given["n_jobs"]),
+            confidence="disable",
+            read_orientation="same",
+        )
+        return [self.run("count_taxa", *inputs, taxonomy_classification=names, **self.variants)]
+
+    def weigh(self, counts: list[Any]) -> Any:
+        names = "unobserved_weight", "normalise", "allow_weight_outside_reference", "max_unmatched"
+        return self.run("_weigh_taxa", counts, *self.reference, **self.own(*names))
 
 
 def _needs_classify_sklearn(classifier: Any, reference: Reference, engine: str) -> bool:
@@ -202,7 +195,7 @@ def _needs_classify_sklearn(classifier: Any, reference: Reference, engine: str) 
 
     with as_pipeline(classifier.view(ClassifierFormat)) as pipeline:
         classes = list(pipeline.classes_)
-        if (locate(classes, reference.taxa) < 0).all():
+        if (reference.taxa.locate(classes) < 0).all():
             raise ValueError(
                 f"None of the classifier's {len(classes):,} taxa ({few(classes, 1)}) is in the "
                 f"reference ({few(reference.taxa, 1)}). Give the reference that it was trained on."
@@ -211,62 +204,3 @@ def _needs_classify_sklearn(classifier: Any, reference: Reference, engine: str) 
         if not hasattr(pipeline, "predict_proba"):
             return False
         return engine == "classify-sklearn" or unsupported_part(pipeline) is not None
-
-
-def _count_through_sklearn(
-    ctx: Any, inputs: Any, classifier: Any, reads_per_batch: Any, max_unmatched: float, n_jobs: Any
-) -> list[Any]:
-    (variants,) = ctx.get_action("clawback", "screen_variants")(*inputs, max_unmatched, n_jobs)
-    (names,) = ctx.get_action("feature_classifier", "classify_sklearn")(
-        finished(variants),
-        classifier,
-        reads_per_batch=reads_per_batch,
-        n_jobs=thread_count(n_jobs),
-        confidence="disable",
-        read_orientation="same",
-    )
-    count = ctx.get_action("clawback", "count_taxa")
-    (counts,) = count(*inputs, taxonomy_classification=finished(names), n_jobs=n_jobs)
-    return [finished(counts)]
-
-
-def weigh_your_own_samples(use: Any) -> None:
-    inputs = {"samples": example_data.use_samples(use), **example_data.use_reference(use)}
-    example_data.run(use, "assemble_weights_from_samples", {"class_weight": "weights"}, **inputs)
-
-
-def weigh_public_gut_samples(use: Any) -> None:
-    reference = example_data.use_reference(use)
-    example_data.run(
-        use,
-        "assemble_weights_from_Qiita",
-        {"class_weight": "gut_weights"},
-        classifier=use_classifier(use, reference),
-        **reference,
-        **FETCH_EXAMPLE,
-    )
-
-
-def make_a_gut_classifier(use: Any) -> None:
-    example_data.run(
-        use,
-        "fit_classifier_from_Qiita",
-        {"classifier": "gut_classifier", "class_weight": "gut_weights", "samples": "gut_samples"},
-        **example_data.use_reference(use),
-        **FETCH_EXAMPLE,
-    )
-
-
-def register(plugin: Any, citations: Any) -> None:
-    everything = {
-        "classifier": STOCK_CLASSIFIER,
-        **CLASS_WEIGHT,
-        "samples": Argument(FeatureTable[Frequency], "The samples behind the weights."),
-    }
-    qiita = qiita_citations(citations)
-    for function, outputs, example, cited in [
-        (assemble_weights_from_samples, CLASS_WEIGHT, weigh_your_own_samples, ()),
-        (assemble_weights_from_Qiita, CLASS_WEIGHT, weigh_public_gut_samples, qiita),
-        (fit_classifier_from_Qiita, everything, make_a_gut_classifier, qiita),
-    ]:
-        register_action(plugin.pipelines, function, ARGUMENTS, outputs, [example], cited)

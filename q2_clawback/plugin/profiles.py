@@ -1,21 +1,18 @@
 """Weights from shotgun profiles."""
 
-from typing import Any
-
 import biom
 import pandas as pd
-import qiime2
 from q2_types.feature_data import DNAFASTAFormat
 from q2_types.feature_table import BIOMV210Format, FeatureTable, Frequency, RelativeFrequency
 
-from . import example_data
 from .profile_formats import register_formats
-from .registration import Argument, register_action
+from .registration import action, plugin
 from .views import as_counts, as_reference, weights_table
-from .vocabulary import CLASS_WEIGHT, SHARED
+from .vocabulary import CLASS_WEIGHT, Argument
+
+register_formats(plugin)
 
 ARGUMENTS = {
-    **SHARED,
     "profiles": Argument(
         FeatureTable[Frequency | RelativeFrequency],
         "Abundances by sample, with lineages or species names as the feature ids. To make this "
@@ -26,6 +23,7 @@ ARGUMENTS = {
 }
 
 
+@action(ARGUMENTS, class_weight=CLASS_WEIGHT)
 def assemble_weights_from_profiles(
     profiles: BIOMV210Format,
     reference_sequences: DNAFASTAFormat,
@@ -45,30 +43,4 @@ def assemble_weights_from_profiles(
     reference = as_reference(reference_sequences, reference_taxonomy)
     return weights_table(
         weights_from_profiles(as_counts(profiles), reference, unobserved_weight, normalise)
-    )
-
-
-def from_species_names(use: Any) -> None:
-    def profiles() -> qiime2.Artifact:
-        species = ["Primus alpha", "Secundus alpha", "Tertius gamma"]
-        table = pd.DataFrame([[0.7, 0.2, 0.1], [0.5, 0.4, 0.1]], ["gut1", "gut2"], species)
-        return qiime2.Artifact.import_data("FeatureTable[RelativeFrequency]", table)
-
-    example_data.run(
-        use,
-        "assemble_weights_from_profiles",
-        {"class_weight": "shotgun_weights"},
-        profiles=use.init_artifact("profiles", profiles),
-        **example_data.use_reference(use),
-    )
-
-
-def register(plugin: Any, citations: Any) -> None:
-    register_formats(plugin)
-    register_action(
-        plugin.methods,
-        assemble_weights_from_profiles,
-        ARGUMENTS,
-        CLASS_WEIGHT,
-        examples=[from_species_names],
     )

@@ -1,15 +1,12 @@
 """Actions that find and fetch Qiita's public samples."""
 
-from typing import Any
-
 import biom
 from q2_types.feature_table import FeatureTable, Frequency
 from qiime2.plugin import Choices, Int, List, Range, Str
 
-from . import example_data
-from .registration import Argument, register_action
+from .registration import action
 from .terminal import terminal_progress
-from .vocabulary import SHARED
+from .vocabulary import SHARED, Argument
 
 FETCH_ARGUMENTS = {
     "metadata_value": Argument(
@@ -62,9 +59,11 @@ FETCH_ARGUMENTS = {
     ),
 }
 
-FETCH_EXAMPLE = {"metadata_value": ["gut"], "context": "V4-100nt"}
+FETCHED = Argument(FeatureTable[Frequency], "Read counts of the samples found.")
+QIITA_PAPERS = ("mcdonald2019redbiom", "gonzalez2018qiita")
 
 
+@action(FETCH_ARGUMENTS, QIITA_PAPERS, samples=FETCHED)
 def fetch_Qiita_samples(
     metadata_value: list,
     context: str,
@@ -100,6 +99,7 @@ def fetch_Qiita_samples(
         return fetch_samples(selection, context, connections, progress).to_biom()
 
 
+@action({"category": FETCH_ARGUMENTS["metadata_key"]}, QIITA_PAPERS)
 def summarize_Qiita_metadata_category_and_contexts(
     output_dir: str, category: str = "sample_type"
 ) -> None:
@@ -115,45 +115,3 @@ def summarize_Qiita_metadata_category_and_contexts(
     with terminal_progress() as progress:
         summary = summarize(category, progress)
     write_page(output_dir, typeable(category), summary)
-
-
-def peek_features(context: str) -> list[str]:
-    """A few of a context's feature names; none if a fetch would refuse the context's name."""
-    from ..qiita import fetch
-
-    return fetch.peek_features(context)
-
-
-def fetch_gut_samples(use: Any) -> None:
-    (samples,) = example_data.run(
-        use, "fetch_Qiita_samples", {"samples": "gut_samples"}, **FETCH_EXAMPLE
-    )
-    samples.assert_output_type("FeatureTable[Frequency]")
-
-
-def summarize_sample_types(use: Any) -> None:
-    example_data.run(
-        use, "summarize_Qiita_metadata_category_and_contexts", {"visualization": "sample_types"}
-    )
-
-
-def qiita_citations(citations: Any) -> list[Any]:
-    return [citations["mcdonald2019redbiom"], citations["gonzalez2018qiita"]]
-
-
-def register(plugin: Any, citations: Any) -> None:
-    register_action(
-        plugin.visualizers,
-        summarize_Qiita_metadata_category_and_contexts,
-        {"category": FETCH_ARGUMENTS["metadata_key"]},
-        examples=[summarize_sample_types],
-        citations=qiita_citations(citations),
-    )
-    register_action(
-        plugin.methods,
-        fetch_Qiita_samples,
-        FETCH_ARGUMENTS,
-        {"samples": Argument(FeatureTable[Frequency], "Read counts of the samples found.")},
-        examples=[fetch_gut_samples],
-        citations=qiita_citations(citations),
-    )

@@ -2,10 +2,23 @@
 
 from typing import Any
 
+import qiime2.plugin
 from q2_feature_classifier import _taxonomic_classifier
 
 TaxonomicClassifier = _taxonomic_classifier.TaxonomicClassifier
 ClassifierFormat = _taxonomic_classifier.TaxonomicClassiferTemporaryPickleDirFmt
+
+
+class _Listed(dict):
+    def items(self) -> Any:
+        return {name: one for name, one in super().items() if not name.startswith("_")}.items()
+
+
+class Plugin(qiime2.plugin.Plugin):
+    @property
+    def actions(self) -> Any:
+        """2022.11 knows no hidden actions: its help would list them as broken commands."""
+        return (_Listed if qiime2.__version__.startswith("2022") else dict)(super().actions)
 
 
 def runs_in_parallel(ctx: Any) -> bool:

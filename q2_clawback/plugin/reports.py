@@ -1,19 +1,15 @@
 """Pages that show what weights look like, and what they changed."""
 
-from typing import Any
-
 import pandas as pd
 from q2_types.feature_data import DNAFASTAFormat, FeatureData, Taxonomy
 from q2_types.feature_table import BIOMV210Format, FeatureTable, Frequency
 
-from . import example_data
-from .registration import Argument, register_action
+from .registration import action
 from .terminal import terminal_progress
 from .views import as_counts, as_reference, as_weights, set_names
-from .vocabulary import SHARED
+from .vocabulary import SHARED, Argument
 
 SUMMARY_ARGUMENTS = {
-    **SHARED,
     "class_weights": SHARED["class_weights"]._replace(help="One or more sets of weights."),
     "reference_sequences": SHARED["reference_sequences"]._replace(
         help="The sequences that the weights are for. With their taxonomy, they add the confusion "
@@ -33,6 +29,7 @@ COMPARISON_ARGUMENTS = {
 }
 
 
+@action(SUMMARY_ARGUMENTS)
 def summarize_weights(
     output_dir: str,
     class_weights: BIOMV210Format,
@@ -66,6 +63,7 @@ def summarize_weights(
     write_summary(output_dir, summarize(sets), confusion)
 
 
+@action(COMPARISON_ARGUMENTS)
 def compare_classifications(
     output_dir: str, baseline: pd.DataFrame, weighted: pd.DataFrame, samples: BIOMV210Format = None
 ) -> None:
@@ -85,46 +83,3 @@ def compare_classifications(
     # As plain functions, actions also take a taxonomy's other usual view.
     calls = (c.to_frame("Taxon") if c.ndim == 1 else c for c in (baseline, weighted))
     write_comparison(output_dir, compare(next(calls), next(calls), reads))
-
-
-def two_habitats(use: Any) -> None:
-    example_data.run(
-        use,
-        "summarize_weights",
-        {"visualization": "weights_summary"},
-        class_weights=[example_data.use_weights(use, name) for name in example_data.HABITATS],
-        labels=list(example_data.HABITATS),
-        **example_data.use_reference(use),
-    )
-
-
-def without_and_with_weights(use: Any) -> None:
-    def calls(name: str, ambiguous: str) -> Any:
-        return use.init_artifact(
-            name,
-            lambda: example_data.taxonomy_artifact(
-                example_data.variant_taxa().str.replace(
-                    "g__Primus; s__.*", f"g__Primus{ambiguous}", regex=True
-                )
-            ),
-        )
-
-    example_data.run(
-        use,
-        "compare_classifications",
-        {"visualization": "changes"},
-        baseline=calls("uniform_calls", ""),
-        weighted=calls("weighted_calls", "; s__alpha"),
-        samples=example_data.use_samples(use),
-    )
-
-
-def register(plugin: Any, citations: Any) -> None:
-    visualizers = plugin.visualizers
-    register_action(visualizers, summarize_weights, SUMMARY_ARGUMENTS, examples=[two_habitats])
-    register_action(
-        visualizers,
-        compare_classifications,
-        COMPARISON_ARGUMENTS,
-        examples=[without_and_with_weights],
-    )

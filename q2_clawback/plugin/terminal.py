@@ -1,13 +1,22 @@
-"""Progress bars on the user's terminal, where q2cli's redirection of output cannot hide them."""
+"""Notices and progress on the user's terminal, where q2cli's redirection of output cannot hide them."""
 
 import os
+import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from ..progress import Progress, silent
 
 BAR_FORMAT = "{l_bar}{bar}| {n:,}/{total:,} [{elapsed}<{remaining}]"
+
+
+def say(line: str) -> None:
+    """Tell the user something, in the log or notebook and on the terminal."""
+    print(line, file=sys.stderr)
+    if not sys.stderr.isatty():
+        with suppress(OSError), open("/dev/tty", "w", errors="replace") as terminal:
+            print(line, file=terminal)
 
 
 @contextmanager

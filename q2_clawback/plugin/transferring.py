@@ -1,7 +1,5 @@
 """The action that carries weights to another reference."""
 
-from typing import Any
-
 import biom
 import pandas as pd
 from q2_types.feature_data import DNAFASTAFormat, FeatureData, Sequence, Taxonomy
@@ -9,14 +7,12 @@ from q2_types.feature_table import BIOMV210Format
 
 from ..machine import thread_count
 from ..weights.from_counts import UNOBSERVED_WEIGHT
-from . import example_data
-from .registration import Argument, register_action
+from .registration import action
 from .terminal import terminal_progress
 from .views import as_reference, as_weights, weights_table
-from .vocabulary import CLASS_WEIGHT, SHARED, Weights
+from .vocabulary import CLASS_WEIGHT, SHARED, Argument, Weights
 
 ARGUMENTS = {
-    **SHARED,
     "source_weight": Argument(Weights, "The weights to carry over."),
     "source_sequences": Argument(
         FeatureData[Sequence],
@@ -31,6 +27,7 @@ ARGUMENTS = {
 }
 
 
+@action(ARGUMENTS, class_weight=CLASS_WEIGHT)
 def transfer_weights(
     source_weight: BIOMV210Format,
     source_sequences: DNAFASTAFormat,
@@ -56,26 +53,3 @@ def transfer_weights(
             weights, source, target, unobserved_weight, thread_count(n_jobs), progress
         )
     return weights_table(carried)
-
-
-def follow_a_renamed_genus(use: Any) -> None:
-    def renamed() -> Any:
-        taxa = pd.Series({name: taxon for name, _, taxon in example_data.reference_records()})
-        return example_data.taxonomy_artifact(taxa.str.replace("g__Primus", "g__Novus"))
-
-    sequences, taxonomy = example_data.use_reference(use).values()
-    example_data.run(
-        use,
-        "transfer_weights",
-        {"class_weight": "new_weights"},
-        source_weight=example_data.use_weights(use),
-        source_sequences=sequences,
-        source_taxonomy=taxonomy,
-        reference_sequences=sequences,
-        reference_taxonomy=use.init_artifact("new_taxonomy", renamed),
-    )
-
-
-def register(plugin: Any, citations: Any) -> None:
-    examples = [follow_a_renamed_genus]
-    register_action(plugin.methods, transfer_weights, ARGUMENTS, CLASS_WEIGHT, examples)

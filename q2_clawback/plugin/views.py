@@ -18,8 +18,11 @@ from ..counts import Counts
 from ..messages import few
 from ..sequences.packed import Sequences
 from ..sequences.reference import Reference
+from ..taxonomy import Taxonomy
+from ..weights.class_weights import ClassWeights
 
 WEIGHT_COLUMN = "Weight"
+SHOTGUN_MARK = "Class weights from shotgun profiles"
 
 
 def as_sequences(view: Any) -> Sequences:
@@ -48,6 +51,11 @@ def as_reference(sequences: Any, taxonomy: pd.Series) -> Reference:
     return Reference.join(as_sequences(sequences), taxonomy)
 
 
+def view_reference(sequences: Any, taxonomy: Any) -> Reference:
+    """From a pipeline's artifacts."""
+    return as_reference(sequences.view(DNAFASTAFormat), taxonomy.view(pd.Series))
+
+
 def as_counts(view: Any) -> Counts:
     if isinstance(view, Counts):
         return view
@@ -58,8 +66,7 @@ def as_pipeline(view: Any) -> AbstractContextManager[Pipeline]:
     return nullcontext(view) if isinstance(view, Pipeline) else opened_pipeline(view.path)
 
 
-def as_weights(view: Any) -> pd.Series:
-    """Class weights, indexed by the label of their taxon."""
+def as_weights(view: Any) -> ClassWeights:
     table = as_counts(view)
     if len(table.samples) != 1:
         raise ValueError(
@@ -69,7 +76,7 @@ def as_weights(view: Any) -> pd.Series:
         )
     if not table.matrix.sum() > 0:
         raise ValueError("Every class weight is zero. Make the weights again from samples.")
-    return pd.Series(table.feature_totals, table.features)
+    return ClassWeights(Taxonomy(table.features), table.feature_totals, table.title == SHOTGUN_MARK)
 
 
 def set_names(labels: Optional[list], sets: int) -> list:
@@ -87,5 +94,6 @@ def set_names(labels: Optional[list], sets: int) -> list:
     return labels
 
 
-def weights_table(weights: pd.Series) -> biom.Table:
-    return biom.Table(weights.to_numpy()[:, None], weights.index.to_numpy(object), [WEIGHT_COLUMN])
+def weights_table(weights: ClassWeights) -> biom.Table:
+    mark = SHOTGUN_MARK if weights.shotgun else None
+    return biom.Table(weights.values[:, None], weights.taxa.labels, [WEIGHT_COLUMN], table_id=mark)

@@ -1,12 +1,21 @@
 """Types and help for the arguments that several actions share."""
 
+from typing import Any, NamedTuple
+
 from q2_types.feature_data import FeatureData, Sequence, Taxonomy
 from q2_types.feature_table import FeatureTable, Frequency, RelativeFrequency
 from qiime2.plugin import Bool, Choices, Float, Int, List, Range, Str
 
-from .registration import Argument
+
+class Argument(NamedTuple):
+    """The QIIME 2 type and the help of an input, a parameter or an output."""
+
+    type: Any
+    help: str
+
 
 Weights = FeatureTable[RelativeFrequency]
+Table = FeatureTable[Frequency]
 Share = Float % Range(0, 1, inclusive_end=True)
 
 SHARED = {
@@ -47,9 +56,7 @@ SHARED = {
         "Reads unlike the whole reference, such as host DNA, are left out. Stop if they are more "
         "than this share of all reads, which suggests a reference for another region or gene.",
     ),
-    "taxon_counts": Argument(
-        List[FeatureTable[Frequency]], "Tables from count-taxa. They are added together."
-    ),
+    "taxon_counts": Argument(List[Table], "Tables from count-taxa. They are added together."),
     "num_partitions": Argument(
         Int % Range(1, 1000, inclusive_end=True),
         "Classify the variants in this many separate steps, which --parallel runs side by side. "
@@ -76,8 +83,6 @@ SHARED = {
     ),
 }
 
-CLASS_WEIGHT = {
-    "class_weight": Argument(
-        Weights, "One weight per reference taxon, for classify or fit-classifier-naive-bayes."
-    )
-}
+CLASS_WEIGHT = Argument(
+    Weights, "One weight per reference taxon, for classify or fit-classifier-naive-bayes."
+)

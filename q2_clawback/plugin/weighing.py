@@ -1,7 +1,6 @@
 """Actions that turn classified samples into class weights."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import biom
 import pandas as pd
@@ -10,21 +9,19 @@ from q2_types.feature_data import DNAFASTAFormat, DNAIterator, FeatureData, Sequ
 from q2_types.feature_table import BIOMV210Format
 
 from ..sequences.packed import Sequences
+from ..weights import average
 from ..weights.from_counts import (
     UNOBSERVED_WEIGHT,
     check_unobserved_weight,
     weights_from_classification,
 )
-from ..weights.tally import MAX_UNMATCHED
+from ..weights.tally import MAX_UNMATCHED, matched_only
 from ..weights.variants import variant_sequences
-from . import example_data
-from .registration import Argument, register_action
-from .taxon_counts import as_taxon_counts, use_taxon_counts
-from .views import as_counts, as_reference, as_representatives, fasta_of, weights_table
-from .vocabulary import CLASS_WEIGHT, SHARED
+from .registration import action, plugin
+from .views import as_counts, as_reference, as_representatives, as_weights, fasta_of, weights_table
+from .vocabulary import CLASS_WEIGHT, Argument
 
 ARGUMENTS = {
-    **SHARED,
     "taxonomy_classification": Argument(
         FeatureData[Taxonomy],
         "The taxon of each feature in the samples, classified against this reference with "
@@ -43,10 +40,12 @@ class ClawbackVariants(DNAIterator):
         return (skbio.DNA(dna, metadata={"id": name}) for name, dna in self.sequences.records())
 
 
+@plugin.register_transformer
 def _save_variants(variants: ClawbackVariants) -> DNAFASTAFormat:
     return fasta_of(variants.sequences)
 
 
+@action(sequences=Argument(FeatureData[Sequence], "One sequence per feature."))
 def sequence_variants_from_samples(
     samples: BIOMV210Format, representative_sequences: DNAFASTAFormat = None
 ) -> ClawbackVariants:
@@ -63,6 +62,7 @@ def sequence_variants_from_samples(
     )
 
 
+@action(ARGUMENTS, class_weight=CLASS_WEIGHT)
 def generate_class_weights(
     reference_taxonomy: pd.Series,
     reference_sequences: DNAFASTAFormat,
@@ -89,7 +89,8 @@ def generate_class_weights(
     return weights_table(weights)
 
 
-def weigh_taxa(
+@action(class_weight=CLASS_WEIGHT)
+def _weigh_taxa(
     taxon_counts: BIOMV210Format,
     reference_sequences: DNAFASTAFormat,
     reference_taxonomy: pd.Series,
@@ -98,55 +99,19 @@ def weigh_taxa(
     allow_weight_outside_reference: bool = False,
     max_unmatched: float = MAX_UNMATCHED,
 ) -> biom.Table:
-    """Make class weights from tables of reads by taxon.
+    """Make class weights from the count-taxa tables of every partition."""
+    counts = matched_only([*map(as_counts, taxon_counts)], max_unmatched)
+    names = pd.DataFrame({"Taxon": counts.features}, counts.features)
+    settings = unobserved_weight, normalise, allow_weight_outside_reference
+    return generate_class_weights(reference_taxonomy, reference_sequences, counts, names, *settings)
 
-    The last step of the pipelines that assemble weights. Use it yourself to combine the
-    count-taxa tables of several studies, or to try other settings without classifying again.
+
+@action(class_weight=CLASS_WEIGHT)
+def average_weights(class_weights: BIOMV210Format) -> biom.Table:
+    """Average several sets of class weights.
+
+    Takes the mean weight of each taxon, matching taxa by label and giving each set the same
+    say. Use the average of many habitats when you have no weights for your own: it is usually
+    better than uniform weights. Every set must be for the same reference.
     """
-    counts = as_taxon_counts(taxon_counts, max_unmatched)
-    return generate_class_weights(
-        reference_taxonomy,
-        reference_sequences,
-        counts,
-        pd.DataFrame({"Taxon": counts.features}, counts.features),
-        unobserved_weight,
-        normalise,
-        allow_weight_outside_reference,
-    )
-
-
-def extract_variants(use: Any) -> None:
-    samples = example_data.use_samples(use)
-    example_data.run(use, "sequence_variants_from_samples", {"sequences": "reads"}, samples=samples)
-
-
-def weigh_classified_samples(use: Any) -> None:
-    example_data.run(
-        use,
-        "generate_class_weights",
-        {"class_weight": "weights"},
-        **example_data.use_reference(use),
-        samples=example_data.use_samples(use),
-        taxonomy_classification=use.init_artifact(
-            "classification", lambda: example_data.taxonomy_artifact(example_data.variant_taxa())
-        ),
-    )
-
-
-def weigh_counted_taxa(use: Any) -> None:
-    reference = example_data.use_reference(use)
-    counts = [use_taxon_counts(use, reference)]
-    example_data.run(
-        use, "weigh_taxa", {"class_weight": "weights"}, taxon_counts=counts, **reference
-    )
-
-
-def register(plugin: Any, citations: Any) -> None:
-    plugin.register_transformer(_save_variants)
-    sequences = {"sequences": Argument(FeatureData[Sequence], "One sequence per feature.")}
-    for function, outputs, example in [
-        (sequence_variants_from_samples, sequences, extract_variants),
-        (generate_class_weights, CLASS_WEIGHT, weigh_classified_samples),
-        (weigh_taxa, CLASS_WEIGHT, weigh_counted_taxa),
-    ]:
-        register_action(plugin.methods, function, ARGUMENTS, outputs, [example])
+    return weights_table(average.average_weights([as_weights(view) for view in class_weights]))

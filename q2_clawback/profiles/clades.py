@@ -9,7 +9,8 @@ import pandas as pd
 from scipy import sparse
 
 from ..counts import Counts
-from .names import names_in, parts_of, split_prefix, words_of
+from ..taxonomy import split_prefix
+from .names import names_in, parts_of, words_of
 
 REMAINDER = "|unclassified"
 # A remainder is put down to rounding below these shares of its clade, or of the largest clade.

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..taxonomy import SEPARATOR, locate
+from ..taxonomy import SEPARATOR, Taxonomy
 from .names import LETTERED, Name, names_in
 from .renamed import GENERA, PHYLA
 
@@ -34,7 +34,7 @@ def match_names(labels: Sequence[str], taxa: Sequence[str]) -> list[Match]:
         LETTERED.search(label) and names and names[0].spelled in index.spelled
         for label, names in zip(labels, lineages)
     )
-    same = locate([label.replace("|", SEPARATOR) for label in labels], taxa).tolist()
+    same = Taxonomy(taxa).locate(label.replace("|", SEPARATOR) for label in labels).tolist()
     return [
         Match(frozenset([taxon]), is_close=True) if taxon >= 0 else index.match(names, literal)
         for taxon, names in zip(same, lineages)

@@ -6,10 +6,9 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from ..taxonomy import SEPARATOR, ranks
+from ..taxonomy import SEPARATOR, ranks, split_prefix
 from .renamed import PHYLA
 
-PREFIX = re.compile(r"(?:([a-z]{1,2}|D_\d+)?__)?\s*(.*)", re.IGNORECASE | re.DOTALL)
 WORD = re.compile(r"[^\W_]+(?:-[^\W_]+)*")
 LATIN = re.compile(r"[a-z]{3,}(?:-[a-z]{3,})*")
 # GTDB's Bacteroides_B and copri_A, and the number that Greengenes2 adds.
@@ -37,13 +36,6 @@ class Name(NamedTuple):
     def is_latin(self) -> bool:
         """False for a code, such as MetaPhlAn's GGB123, that no other database would know."""
         return all(LATIN.fullmatch(word) for word in self.keys[0].split())
-
-
-def split_prefix(name: str) -> tuple[str, str]:
-    """`g__Blautia` gives ("g", "Blautia"), and `s__` gives ("s", "")."""
-    match = PREFIX.match(name)
-    assert match
-    return (match[1] or "").lower(), match[2]
 
 
 def parts_of(label: str) -> tuple[str, ...]:

@@ -1,21 +1,20 @@
 """The page of blend-weights: which habitats the samples resemble."""
 
-import numpy as np
 import pandas as pd
 
-from ..weights.blend import KEPT_SHARE, fit_mixture, keep_every_habitat
+from ..weights.blend import KEPT_SHARE
 from .page import render
 from .table import Table
 
 
-def write_blend(output_dir: str, split_reads: pd.DataFrame, unmatched: float) -> None:
-    """`split_reads` is variants by habitats; `unmatched` counts the reads left out of it."""
-    fitted = fit_mixture(split_reads.to_numpy())
+def write_blend(output_dir: str, found: pd.DataFrame, labels: list[str]) -> None:
+    """`found` is the mixture that `weights.blend.blend` gives; its last row is the unmatched."""
+    sets = found.iloc[:-1]
     mixture = pd.DataFrame(
         {
-            "Weights": split_reads.columns,
-            "Fitted share": np.round(fitted, 6),
-            "Share in the blend": keep_every_habitat(fitted),
+            "Weights": labels,
+            "Fitted share": sets["fitted"].round(6),
+            "Share in the blend": sets["blended"],
         }
     ).sort_values("Fitted share", ascending=False, kind="stable")
     formats = {"Fitted share": "bar", "Share in the blend": "percent"}
@@ -25,7 +24,7 @@ def write_blend(output_dir: str, split_reads: pd.DataFrame, unmatched: float) ->
         leaders=mixture.iloc[:2, :2].to_numpy().tolist(),
         kept_share=KEPT_SHARE,
         sets=len(mixture),
-        reads=split_reads.to_numpy().sum(),
-        unmatched=unmatched,
+        reads=sets["reads"].sum(),
+        unmatched=found["reads"].iloc[-1],
         mixture=Table("mixture", mixture, formats, page_size=50),
     )

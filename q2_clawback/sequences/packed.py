@@ -79,14 +79,3 @@ class Sequences:
         """The first `length` letters of each."""
         stops = np.minimum(self.stops, self.starts + length)
         return Sequences(self.ids, self.letters, self.starts, stops)
-
-    def reverse_complemented(self, where: np.ndarray | bool = True) -> Sequences:
-        """The opposite strand of the sequences marked by `where`; the others as they are."""
-        from .strands import copy_strands
-
-        if not np.any(where):
-            return self
-        stops = np.cumsum(self.lengths)
-        letters = np.empty(self.lengths.sum(), np.uint8)
-        copy_strands(self.letters, self.starts, self.stops, np.full(len(self), where), letters)
-        return Sequences(self.ids, letters, stops - self.lengths, stops)

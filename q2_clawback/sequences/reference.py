@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..messages import few
+from ..taxonomy import Taxonomy
 from .packed import Sequences
 
 
@@ -16,7 +17,7 @@ class Reference:
     """Sequence i belongs to `taxa[taxon_of[i]]`. Taxa stand in order of first appearance."""
 
     sequences: Sequences
-    taxa: list[str]
+    taxa: Taxonomy
     taxon_of: np.ndarray
 
     @classmethod
@@ -31,9 +32,11 @@ class Reference:
                 f"like {few(sequences.ids)}, and the taxonomy's like {few(taxonomy.index)}. "
                 "Use sequences and a taxonomy from the same release of one database."
             )
-        return cls(sequences.take(labelled), list(taxa), taxon_of[labelled])
+        return cls(sequences.take(labelled), Taxonomy(taxa), taxon_of[labelled])
 
     def take(self, which: np.ndarray) -> Reference:
         """Some of the sequences, with only the taxa that they belong to."""
         taxon_of, kept = pd.factorize(self.taxon_of[which])
-        return Reference(self.sequences.take(which), [self.taxa[taxon] for taxon in kept], taxon_of)
+        return Reference(
+            self.sequences.take(which), Taxonomy(self.taxa[taxon] for taxon in kept), taxon_of
+        )

@@ -6,48 +6,46 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from scipy.optimize import minimize
 
-from ..classifier.batches import map_batches
-from ..classifier.naive_bayes.model import NaiveBayes
-from ..classifier.naive_bayes.posterior import Posterior
-from ..classifier.priors import align_weights, log_weights
-from ..progress import Progress, silent
-from ..sequences.packed import Sequences
+from ..classifier.naive_bayes.assessment import ScoredReads
+from ..counts import Counts
+from ..taxonomy import Taxonomy
+from .class_weights import ClassWeights
+from .tally import UNMATCHED, check_unmatched_share
 
 # Spread evenly over the habitats after the fit, so that none is ruled out.
 KEPT_SHARE = 0.05
 
 
-def stack_weights(weights: Sequence[pd.Series], taxa: Sequence[str]) -> np.ndarray:
+def stack_weights(weights: Sequence[ClassWeights], taxa: Taxonomy) -> np.ndarray:
     """Habitats by taxa. Each row sums to 1."""
-    stacked = np.array([align_weights(one, taxa) for one in weights])
+    stacked = np.array([one.prior(taxa) for one in weights])
     return stacked / stacked.sum(axis=1, keepdims=True)
 
 
-def habitat_likelihoods(
-    model: NaiveBayes,
-    reads: Sequences,
-    weights: np.ndarray,
-    threads: int = 1,
-    progress: Progress = silent,
-) -> np.ndarray:
-    """Reads by habitats: P(read | habitat), scaled so that each row sums to 1."""
-    by_taxon = weights.T[model.tree.order]
-    pooled = by_taxon.sum(axis=1)
-    ratios = by_taxon / np.where(pooled > 0, pooled, 1)[:, None]
+def split_by_habitat(counts: Counts, assessed: ScoredReads, stacked: np.ndarray) -> Counts:
+    """Each variant's reads, divided by P(read | habitat). The last column has the unmatched."""
+    pooled = stacked.sum(axis=0)
+    sums = assessed.means(pooled, (stacked / np.where(pooled > 0, pooled, 1)).T)
+    sums = np.column_stack([sums, ~assessed.on_target])
+    split = sums / sums.sum(axis=1, keepdims=True) * counts.feature_totals[:, None]
+    columns = np.array([*map(str, range(1, len(stacked) + 1)), UNMATCHED], object)
+    return Counts(counts.features, columns, sparse.csr_matrix(split))
 
-    def explain(batch: np.ndarray) -> np.ndarray:
-        posterior = Posterior(model.score(reads.take(batch)), model.tree, log_weights(pooled), True)
-        sums = np.zeros((len(batch), len(weights)))
-        for taxa, rows, posteriors in posterior.by_block():
-            sums[rows] += posteriors @ ratios[taxa]
-        return sums / sums.sum(axis=1, keepdims=True)
 
-    likelihoods = np.empty((len(reads), len(weights)))
-    for batch, sums in map_batches(explain, reads, model.batch_size, threads, progress):
-        likelihoods[batch] = sums
-    return likelihoods
+def blend(
+    split: Counts, weights: Sequence[ClassWeights], taxa: Taxonomy, max_unmatched: float
+) -> tuple[ClassWeights, pd.DataFrame]:
+    """The blended weights, and the reads and shares of each column of `split_by_habitat`."""
+    table, reads = split.matrix.toarray()[:, :-1], split.sample_totals
+    check_unmatched_share(reads[-1], reads.sum(), max_unmatched)
+    fitted = fit_mixture(table[table.any(axis=1)])
+    shares = (1 - KEPT_SHARE) * fitted + KEPT_SHARE / len(fitted)
+    mixture = {"reads": reads, "fitted": np.append(fitted, 0), "blended": np.append(shares, 0)}
+    values, shotgun = shares @ stack_weights(weights, taxa), all(one.shotgun for one in weights)
+    return ClassWeights(taxa, values, shotgun), pd.DataFrame(mixture, split.samples)
 
 
 def fit_mixture(split_reads: np.ndarray) -> np.ndarray:
@@ -73,7 +71,3 @@ def fit_mixture(split_reads: np.ndarray) -> np.ndarray:
         options={"ftol": 1e-15, "gtol": 1e-8, "maxcor": 30},
     ).x
     return shares / shares.sum()
-
-
-def keep_every_habitat(shares: np.ndarray) -> np.ndarray:
-    return (1 - KEPT_SHARE) * shares + KEPT_SHARE / len(shares)

@@ -7,7 +7,8 @@ import pandas as pd
 
 from ..counts import Counts
 from ..messages import few
-from ..taxonomy import UNASSIGNED, locate, ranks
+from ..taxonomy import UNASSIGNED, Taxonomy
+from .class_weights import ClassWeights
 
 UNOBSERVED_WEIGHT = 1e-6
 
@@ -29,8 +30,8 @@ def check_has_reads(samples: Counts) -> None:
 
 
 def class_weights(
-    totals: np.ndarray, taxa: Sequence[str], unobserved_weight: float = UNOBSERVED_WEIGHT
-) -> pd.Series:
+    totals: np.ndarray, taxa: Taxonomy, unobserved_weight: float = UNOBSERVED_WEIGHT
+) -> ClassWeights:
     """(1 - u) p + u / K, for K taxa with shares p of the totals and the unobserved weight u."""
     check_unobserved_weight(unobserved_weight)
     if not totals.sum() > 0:
@@ -40,25 +41,27 @@ def class_weights(
             "with `--p-confidence disable`."
         )
     shares = totals / totals.sum()
-    return pd.Series((1 - unobserved_weight) * shares + unobserved_weight / len(taxa), list(taxa))
+    return ClassWeights(taxa, (1 - unobserved_weight) * shares + unobserved_weight / len(taxa))
 
 
 def weights_from_classification(
     samples: Counts,
     classification: pd.Series,
-    taxa: Sequence[str],
+    taxa: Taxonomy,
     unobserved_weight: float = UNOBSERVED_WEIGHT,
     normalise: bool = False,
     allow_outside: bool = False,
-) -> pd.Series:
+) -> ClassWeights:
     """Weights from samples and the taxon of each of their features."""
     check_has_reads(samples)
     with_reads = samples.take_features(samples.feature_totals > 0)
     label_of, labels = pd.factorize(labels_of(with_reads.features, classification))
-    found = locate(labels.tolist(), taxa)
+    found = taxa.locate(labels)
     if not allow_outside:
         _refuse_strays(labels[found < 0].tolist(), taxa)
-    counts = (with_reads.normalised() if normalise else with_reads).collapsed(found[label_of], taxa)
+    counts = (with_reads.normalised() if normalise else with_reads).collapsed(
+        found[label_of], taxa.labels
+    )
     return class_weights(counts.feature_totals, taxa, unobserved_weight)
 
 
@@ -74,12 +77,13 @@ def labels_of(features: np.ndarray, classification: pd.Series) -> np.ndarray:
     return labels.to_numpy(object)
 
 
-def _refuse_strays(strays: Sequence[str], taxa: Sequence[str]) -> None:
+def _refuse_strays(strays: Sequence[str], taxa: Taxonomy) -> None:
     """Say why the reference lacks these labels."""
     if not strays:
         return
-    lineages = {lineage[:depth] for lineage in map(ranks, taxa) for depth in range(1, len(lineage))}
-    truncated = [label for label in strays if label == UNASSIGNED or ranks(label) in lineages]
+    parsed = Taxonomy(strays)
+    are_known = taxa.known_depth(parsed) == parsed.depth
+    truncated = [label for label, known in zip(strays, are_known) if known or label == UNASSIGNED]
     if len(truncated) == len(strays):
         raise ValueError(
             f"The classification is truncated: {len(truncated):,} of its taxa stop short of a "

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -18,9 +19,10 @@ from ..profiles.names import (
     is_unclassified,
     names_in,
     parts_of,
-    split_prefix,
 )
 from ..sequences.reference import Reference
+from ..taxonomy import split_prefix
+from .class_weights import ClassWeights
 from .from_counts import check_unobserved_weight, class_weights
 
 MOST = 0.5
@@ -28,7 +30,7 @@ MOST = 0.5
 
 def weights_from_profiles(
     profiles: Counts, reference: Reference, unobserved_weight: float, normalise: bool
-) -> pd.Series:
+) -> ClassWeights:
     """Give each row's abundance to the taxa that it names, in proportion to their sequences."""
     check_unobserved_weight(unobserved_weight)
     profiles = counted_once(profiles)
@@ -39,10 +41,10 @@ def weights_from_profiles(
             "The profiles give no abundance to any named taxon: they are empty, or wholly "
             "unclassified. Use profiles in which the profiler found some species."
         )
-    matches = match_names(profiles.features, reference.taxa)
-    kept = ~_lone_higher_names(profiles.features, matches, reference.taxa)
+    matches = match_names(profiles.features, reference.taxa.labels)
+    kept = ~_lone_higher_names(profiles.features, matches, reference.taxa.labels)
     profiles, matches = profiles.take_features(kept), [matches[row] for row in np.flatnonzero(kept)]
-    _check_fit(profiles.normalised() if normalise else profiles, matches, reference.taxa)
+    _check_fit(profiles.normalised() if normalise else profiles, matches, reference.taxa.labels)
 
     placed = np.flatnonzero([bool(match.taxa) for match in matches])
     profiles = profiles.take_features(placed)
@@ -55,7 +57,7 @@ def weights_from_profiles(
     for group, abundance in by_group.items():
         taxa = np.fromiter(group, np.intp)
         totals[taxa] += abundance * sequences[taxa] / sequences[taxa].sum()
-    return class_weights(totals, reference.taxa, unobserved_weight)
+    return replace(class_weights(totals, reference.taxa, unobserved_weight), shotgun=True)
 
 
 def _lone_higher_names(

@@ -11,7 +11,8 @@ import pandas as pd
 from scipy import special
 from scipy.spatial.distance import pdist
 
-from .lineages import Lineages
+from ..taxonomy import Taxonomy
+from .class_weights import ClassWeights
 
 # A lone smallest weight is taken for the offset if it is no more than the default would give.
 DEFAULT_OFFSET = 1e-6
@@ -49,12 +50,12 @@ class Summary(NamedTuple):
     shared_taxa: int
 
 
-def summarize(sets: Mapping[str, pd.Series]) -> Summary:
+def summarize(sets: Mapping[str, ClassWeights]) -> Summary:
     """Each set is scaled to sum to 1. A taxon that a set lacks has no weight in it."""
-    shares = [weights / weights.sum() for weights in sets.values()]
-    labels = pd.Index(pd.unique(np.concatenate([one.index.to_numpy(object) for one in shares])))
-    lineages = Lineages(labels.tolist())
-    rows = [labels.get_indexer(one.index) for one in shares]
+    shares = [weights.shares for weights in sets.values()]
+    labels = pd.Index(list(dict.fromkeys(label for one in sets.values() for label in one.taxa)))
+    lineages = Taxonomy(labels.tolist())
+    rows = [labels.get_indexer(one.taxa.labels) for one in sets.values()]
     by_rank = [_at_rank(lineages, rank, shares, rows) for rank in range(len(lineages.titles))]
     pairs = list(combinations(sets, 2))
     distances = pd.DataFrame(
@@ -64,8 +65,8 @@ def summarize(sets: Mapping[str, pd.Series]) -> Summary:
     sets_with = np.bincount(np.concatenate([np.unique(lineages.clade[own, -1]) for own in rows]))
     return Summary(
         labels=list(sets),
-        concentrations=[concentration(one.to_numpy()) for one in shares],
-        cumulative=[_cumulative(one.to_numpy()) for one in shares],
+        concentrations=[concentration(one) for one in shares],
+        cumulative=[_cumulative(one) for one in shares],
         by_rank=by_rank,
         distances=distances,
         taxa=np.count_nonzero(sets_with),
@@ -95,7 +96,7 @@ def _cumulative(shares: np.ndarray) -> np.ndarray:
 
 
 def _at_rank(
-    lineages: Lineages, rank: int, shares: list[pd.Series], rows: list[np.ndarray]
+    lineages: Taxonomy, rank: int, shares: list[np.ndarray], rows: list[np.ndarray]
 ) -> RankWeights:
     group_of, clades = pd.factorize(lineages.clade[:, rank])
     weights = np.column_stack(

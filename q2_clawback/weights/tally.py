@@ -10,6 +10,7 @@ from scipy import sparse
 
 from ..counts import Counts
 from ..messages import few
+from .from_counts import check_has_reads
 
 # Not "Unassigned", which some references use as a taxon.
 UNMATCHED = "Unmatched reads"
@@ -20,6 +21,7 @@ def partition_of(samples: Counts, partition: int, partitions: int) -> Counts:
     """One of `partitions` equal runs, counted from 1, of the features that have reads."""
     if not 1 <= partition <= partitions:
         raise ValueError(f"The partition must be from 1 to {partitions}, not {partition}.")
+    check_has_reads(samples)
     with_reads = np.flatnonzero(samples.feature_totals > 0)
     return samples.take_features(np.array_split(with_reads, partitions)[partition - 1])
 
@@ -69,7 +71,11 @@ def check_matched(samples: Counts, alike: np.ndarray, max_unmatched: float) -> N
     check_unmatched_share(strays.sum(), total, max_unmatched, f", most in samples {few(worst)}")
 
 
-def matched_only(taxon_counts: Counts, max_unmatched: float) -> Counts:
+def matched_only(parts: Sequence[Counts], max_unmatched: float) -> Counts:
+    """One table of taxa by samples from several, without the unmatched reads."""
+    merged = merge_tables(parts)
+    check_has_reads(merged)
+    taxon_counts = tally(merged, merged.features)
     alike = taxon_counts.features != UNMATCHED
     check_matched(taxon_counts, alike, max_unmatched)
     return taxon_counts.take_features(alike)

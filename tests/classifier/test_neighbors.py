@@ -9,7 +9,7 @@ from scipy.special import softmax
 from sklearn.preprocessing import normalize
 
 from examples.greengenes import full_length, v4_region
-from q2_clawback.classifier import engine
+from q2_clawback.classifier.methods import fit
 from q2_clawback.classifier.naive_bayes.kmers import STOCK
 from q2_clawback.classifier.naive_bayes.scores import StoredScores
 from q2_clawback.classifier.neighbors import model as neighbors
@@ -19,7 +19,7 @@ from q2_clawback.classifier.neighbors.search import KmerIndex, Shortlists
 from q2_clawback.evaluation.metrics import Verdicts
 from tests.support import oracles
 from tests.support.made_up import mutated, random_dna, reference_of
-from tests.support.oracles import greengenes_sample, pack, reverse_complement
+from tests.support.oracles import classify, greengenes_sample, pack, reverse_complement
 
 GENE = random_dna(0, 250)
 
@@ -29,9 +29,9 @@ def variant(changes, seed=0):
 
 
 def call(sequences_by_taxon, reads, weights=None, confidence=0.7):
-    model = engine.fit(reference_of(sequences_by_taxon), "neighbors")
+    model = fit(reference_of(sequences_by_taxon), "neighbors")
     weights = None if weights is None else pd.Series(weights)
-    return engine.classify(model, pack(reads), weights, confidence)
+    return classify(model, pack(reads), weights, confidence)
 
 
 def plain_distance(read, sequence):
@@ -56,7 +56,7 @@ def training():
 
 @pytest.fixture(scope="module")
 def model(training):
-    return engine.fit(oracles.reference_of(training), "neighbors")
+    return fit(oracles.reference_of(training), "neighbors")
 
 
 @pytest.fixture(scope="module")
@@ -118,7 +118,7 @@ def test_confidence_follows_the_documented_formula():
     distances = [np.array([plain_distance(GENE, one) for one in own]) for own in members.values()]
     support = np.log([np.exp(-own).sum() for own in distances])
     shortfall = support.max() - support
-    scores = engine.fit(reference_of(members)).score(pack([GENE]))
+    scores = fit(reference_of(members)).score(pack([GENE]))
     vectors = [normalize(STOCK.counts(pack(own)).toarray()) for own in members.values()]
     evidence = (
         neighbors.NAIVE_BAYES_WEIGHT * scores.block(0)[0, :3]
@@ -148,9 +148,11 @@ def test_a_taxon_off_the_shortlist_is_penalised_but_can_win_by_weight():
 
 def test_exact_scores_agree_with_the_blocks(model, unseen):
     scores = model.score(pack(unseen.sequence[:5]))
-    stored = StoredScores(StoredScores.of(scores, len(model.tree)).blocks)
-    reads, taxa = np.divmod(np.arange(5 * len(model.tree)), len(model.tree))
-    assert scores.exact(reads, taxa) == pytest.approx(stored.exact(reads, taxa), abs=1e-4)
+    stored = StoredScores(scores, len(model.taxa)).blocks
+    reads, taxa = np.divmod(np.arange(5 * len(model.taxa)), len(model.taxa))
+    assert scores.exact(reads, taxa) == pytest.approx(
+        stored[taxa // 64, reads, taxa % 64], abs=1e-4
+    )
 
 
 def test_a_match_in_a_varied_taxon_beats_a_near_miss():
@@ -158,7 +160,7 @@ def test_a_match_in_a_varied_taxon_beats_a_near_miss():
         "g;varied": [GENE, *(variant(25, seed) for seed in range(1, 9))],
         "g;near": [variant(2)],
     }
-    pooled = engine.classify(engine.fit(reference_of(members)), pack([GENE]), confidence=None)
+    pooled = classify(fit(reference_of(members)), pack([GENE]), confidence=None)
     assert pooled.labels().tolist() == ["g;near"]
     assert call(members, [GENE], confidence=None).labels().tolist() == ["g;varied"]
 
@@ -216,13 +218,11 @@ def test_overlong_sequences_are_refused():
 
 def test_calls_depend_on_no_other_read_nor_on_threads_or_strand(model, unseen, monkeypatch):
     reads = [*unseen.sequence, *unseen.sequence.str[:100], *greengenes_sample().sequence[:20]]
-    expected = engine.classify(model, pack(reads))
+    expected = classify(model, pack(reads))
     order = np.random.default_rng(0).permutation(len(reads))
     mixed = [reverse_complement(reads[read]) if read % 2 else reads[read] for read in order]
     monkeypatch.setattr(model, "batch_size", 37)
-    for found in engine.classify_with_each(
-        model, pack(mixed), [None, None], 0.7, threads=2, orientation="auto"
-    ):
+    for found in model.assess(pack(mixed), threads=2).calls([None, None], 0.7):
         assert found.labels().tolist() == expected.labels()[order].tolist()
         assert found.confidence.tolist() == expected.confidence[order].tolist()
 
@@ -234,7 +234,7 @@ def test_the_classify_action_takes_the_method(clawback, training, model, unseen)
         method="neighbors",
     )
     found = classification.view(pd.DataFrame).loc[unseen.index]
-    expected = engine.classify(model, pack(unseen.sequence))
+    expected = classify(model, pack(unseen.sequence))
     assert found["Taxon"].tolist() == expected.labels().tolist()
     assert found["Confidence"].astype(float).tolist() == pytest.approx(expected.confidence)
 
@@ -245,8 +245,8 @@ def test_real_reads_get_fewer_errors_and_false_names_than_with_naive_bayes():
     trimmed = v4_region(whole)
 
     def errors_and_false_names(training, method):
-        model = engine.fit(oracles.reference_of(training), method)
-        calls = engine.classify(model, pack(tested.sequence.str[:150]))
+        model = fit(oracles.reference_of(training), method)
+        calls = classify(model, pack(tested.sequence.str[:150]))
         verdicts = Verdicts(tested.taxon, calls.labels(), 7)
         return np.array([verdicts.error, verdicts.wrong])[:, verdicts.case_of, -1].sum(axis=1)
 

@@ -6,10 +6,15 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from sklearn.feature_extraction.text import HashingVectorizer
 
-from q2_clawback.evaluation.confusion import confusion_indices
+from q2_clawback.evaluation import confusion
 from tests.support.made_up import mutated, random_dna, reference_of
+from tests.support.oracles import class_weights
 
 TAXA = ["a; b; c", "a; b; d", "a; e; f", "g; h; i", "a; b", "a;b;c"]
+
+
+def confusion_indices(reference, sets, *rest, **options):
+    return confusion.confusion_indices(reference, [*map(class_weights, sets)], *rest, **options)
 
 
 def brute_force(reference, weights):
@@ -60,7 +65,7 @@ def test_small_references_match_the_sum_over_all_pairs(seed, length):
 
 def test_unlike_sequences_cannot_be_confused():
     reference = reference_of({"a; b": [random_dna(1)] * 2, "a; c": [random_dna(2), "ACG"]})
-    assert confusion_indices(reference, [pd.Series(0.5, reference.taxa)]) == [-np.inf]
+    assert confusion_indices(reference, [pd.Series(0.5, reference.taxa.labels)]) == [-np.inf]
 
 
 def test_large_references_are_sampled_without_bias_and_with_a_seed():
@@ -72,7 +77,7 @@ def test_large_references_are_sampled_without_bias_and_with_a_seed():
             for taxon in range(60)
         }
     )
-    weights = pd.Series(rng.lognormal(0, 3, 60), reference.taxa)
+    weights = pd.Series(rng.lognormal(0, 3, 60), reference.taxa.labels)
     estimates = [
         confusion_indices(reference, [weights], seed, most_letters=120 * 150)[0]
         for seed in [0, *range(60)]

@@ -4,18 +4,17 @@ import pytest
 from scipy import stats
 
 from q2_clawback.evaluation import protocol
-from q2_clawback.evaluation.design import fold_samples
 from tests.support.made_up import (
     ALPHA,
     BETA,
     GAMMA,
-    counts_of,
     cross_validated,
     random_dna,
     reference_of,
     twin_samples,
     twins,
 )
+from tests.support.oracles import series_of
 
 SAMPLES, HABITATS = twin_samples(gut=(800, 200, 1000), soil=(100, 900, 1000))
 
@@ -74,19 +73,16 @@ def test_one_habitat_has_only_uniform_and_bespoke_weights():
 @pytest.fixture
 def spy(monkeypatch):
     """Records the training ids, the reads and the weights of each fold's classifier."""
-    folds = []
-    fit, classify = protocol.fit, protocol.classify_with_each
+    folds, classify = [], protocol.classify_test_sequences
 
-    def spy_on_fit(training, *rest):
-        folds.append({"training": set(training.sequences.ids)})
-        return fit(training, *rest)
+    def spy_on_classify(training, test, weightings, *rest):
+        sets = [*map(series_of, weightings.values())]
+        folds.append(
+            {"training": set(training.sequences.ids), "reads": test.sequences, "weightings": sets}
+        )
+        return classify(training, test, weightings, *rest)
 
-    def spy_on_classify(model, reads, weightings, *rest):
-        folds[-1].update(reads=reads, weightings=weightings)
-        return classify(model, reads, weightings, *rest)
-
-    monkeypatch.setattr(protocol, "fit", spy_on_fit)
-    monkeypatch.setattr(protocol, "classify_with_each", spy_on_classify)
+    monkeypatch.setattr(protocol, "classify_test_sequences", spy_on_classify)
     return folds
 
 
@@ -166,18 +162,3 @@ def test_batches_of_samples_do_not_change_the_scores(two_habitats, monkeypatch):
     monkeypatch.setattr(protocol, "SAMPLES_PER_BATCH", 1)
     found = cross_validated(twins(), SAMPLES, HABITATS)
     pd.testing.assert_frame_equal(found.scores, two_habitats.scores)
-
-
-def test_folds_that_do_not_make_one_cross_validation_are_refused():
-    design = fold_samples(counts_of(SAMPLES), None, None, 2, 0)
-    one, two, stranger = (
-        protocol.score_fold(twins(), design, fold, protocol.Settings(2, confidence))
-        for fold, confidence in ((1, 0.7), (2, 0.7), (2, 0.5))
-    )
-    assert protocol.merge_folds([two, one], twins()).scores["fold"].is_monotonic_increasing
-    with pytest.raises(ValueError, match="each of the 2 folds once"):
-        protocol.merge_folds([one, one], twins())
-    with pytest.raises(ValueError, match="different cross-validations"):
-        protocol.merge_folds([one, stranger], twins())
-    with pytest.raises(ValueError, match="3 of the samples' taxa are not in the reference"):
-        protocol.merge_folds([one, two], unrelated(2, 2))

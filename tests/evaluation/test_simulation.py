@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from q2_clawback.evaluation.simulation import expected_labels, simulate_samples
+from q2_clawback.taxonomy import Taxonomy
 
 
 def simulated(counts, taxon_of, seed=0):
@@ -45,6 +46,6 @@ def test_a_fraction_of_a_read_goes_to_one_sequence():
 def test_expected_labels_stop_at_what_the_training_set_knows():
     training = ["a; b; c", "a; d; e"]
     taxa = ["a; b; c", "a; b; e", "a; f; c", "z; b; c", "a;b;c", "a; d"]
-    assert expected_labels(taxa, training).tolist() == [
+    assert expected_labels(Taxonomy(taxa), Taxonomy(training)).tolist() == [
         *("a; b; c", "a; b", "a", "Unassigned", "a;b;c", "a; d")
     ]

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from q2_clawback.evaluation.levels import level_names, species_level
 from q2_clawback.evaluation.summary import error_by_abundance, summarize
+from q2_clawback.taxonomy import Taxonomy, species_level
 from tests.support.made_up import BETA, cross_validated, twin_samples, twins
 
 
@@ -52,5 +52,5 @@ def test_taxa_are_grouped_in_tenfold_ranges():
     ],
 )
 def test_levels_are_named_from_the_labels(taxa, names, level):
-    assert level_names(taxa) == names
+    assert [title.lower() for title in Taxonomy(taxa).titles] == names
     assert species_level(names) == level

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from examples.greengenes import v4_region
 from q2_clawback.classifier.naive_bayes.model import NaiveBayes
-from q2_clawback.weights.blend import fit_mixture, habitat_likelihoods
+from q2_clawback.weights.blend import fit_mixture, split_by_habitat
+from tests.support.made_up import counts_of
 from tests.support.oracles import (
     case_frame,
     case_reference,
@@ -64,9 +65,13 @@ def test_habitat_likelihoods_agree_with_scikit_learn():
     reads = list(v4_region(greengenes_sample()[-50:]).sequence.str[:60])
     reference, pipeline = reference_of(training), stock_pipeline(training)
     weights = np.random.default_rng(0).dirichlet(np.full(len(reference.taxa), 0.3), 3)
-    by_class = pd.DataFrame(weights.T, reference.taxa).loc[pipeline.classes_].to_numpy()
+    by_class = pd.DataFrame(weights.T, reference.taxa.labels).loc[pipeline.classes_].to_numpy()
     expected = pipeline.predict_proba(reads) @ by_class
-    found = habitat_likelihoods(NaiveBayes.fit(reference), pack(reads), weights)
+    assessed, counts = (
+        NaiveBayes.fit(reference).assess(pack(reads)),
+        counts_of({"s": [1] * len(reads)}),
+    )
+    found = split_by_habitat(counts, assessed, weights).matrix.toarray()[:, :-1]
     np.testing.assert_allclose(found, expected / expected.sum(axis=1, keepdims=True), atol=1e-5)
 
 

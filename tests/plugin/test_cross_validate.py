@@ -7,7 +7,7 @@ import pytest
 import qiime2
 from qiime2.plugin import ValidationError
 
-from q2_clawback.classifier import engine
+from q2_clawback.classifier.naive_bayes.model import NaiveBayes
 from q2_clawback.evaluation import protocol
 from q2_clawback.evaluation.scores import COLUMNS, Scores
 from q2_clawback.plugin.example_data import taxonomy_artifact
@@ -27,7 +27,9 @@ def column(values):
 def inputs():
     """Every read of the twins is counted as alpha: 90% of five samples, and 20% of five."""
     reference = twins()
-    taxonomy = pd.Series(np.array(reference.taxa)[reference.taxon_of], reference.sequences.ids)
+    taxonomy = pd.Series(
+        np.array(reference.taxa.labels)[reference.taxon_of], reference.sequences.ids
+    )
     counts = np.repeat([[900, 200], [100, 800]], 5, axis=1)
     table = biom.Table(counts, [random_dna(1), random_dna(2)], SAMPLES)
     return {
@@ -82,15 +84,9 @@ def test_the_command_scores_every_weighting_and_draws_the_page(qiime, inputs, tm
 def test_bad_input_is_refused_before_any_classifying(
     clawback, inputs, monkeypatch, arguments, message
 ):
-    monkeypatch.delattr(engine, "classify_with_each")
+    monkeypatch.delattr(NaiveBayes, "assess")
     with pytest.raises(ValueError, match=message):
         clawback.cross_validate(**inputs, **arguments)
-
-
-def test_a_fold_beyond_the_last_is_refused(clawback, inputs):
-    samples, *reference = inputs.values()
-    with pytest.raises(ValueError, match="no fold 3 of 2"):
-        clawback.score_fold([samples], *reference, fold=3, folds=2)
 
 
 @pytest.mark.skipif(qiime2.__version__.startswith("2022"), reason="2022.11 cannot resume")

@@ -9,12 +9,13 @@ import q2_clawback
 from q2_clawback.plugin import example_data
 from q2_clawback.plugin.example_data import SHARES, TAXA, taxonomy_artifact
 from q2_clawback.plugin.views import as_reference, weights_table
+from tests.support.oracles import class_weights
 
 MARKUP = "<img src=x onerror=alert(1)> $_$"
 
 
 def weights_artifact(shares, taxa=TAXA):
-    table = weights_table(pd.Series(shares, taxa))
+    table = weights_table(class_weights(pd.Series(shares, taxa)))
     return Artifact.import_data("FeatureTable[RelativeFrequency]", table)
 
 
@@ -52,7 +53,7 @@ def test_summary_of_several_sets_with_their_reference(clawback, open_page, refer
         (MARKUP, "0.5", "0.86"),
     ]
     joined = as_reference(*(artifact.view(pd.Series) for artifact in reference.values()))
-    expected = confusion_indices(joined, [pd.Series(SHARES["gut"], TAXA)], 0)
+    expected = confusion_indices(joined, [class_weights(pd.Series(SHARES["gut"], TAXA))], 0)
     table = pd.read_csv(page.folder / "concentration.tsv", sep="\t")
     assert table["Confusion index"][0] == pytest.approx(expected[0])
     assert page.rows("concentration")[2]["Confusion index"] == "\N{EN DASH}"

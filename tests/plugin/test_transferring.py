@@ -6,13 +6,15 @@ from hypothesis import strategies as st
 
 from examples.greengenes import v4_region
 from q2_clawback.taxonomy import ranks
-from q2_clawback.weights.transfer import transfer_weights
+from q2_clawback.weights import transfer as carrying
 from tests.support.oracles import (
     case_frame,
+    class_weights,
     greengenes_sample,
     reference_artifacts,
     reference_of,
     reverse_complement,
+    series_of,
     weights_artifact,
     weights_of,
 )
@@ -32,6 +34,10 @@ def transfer(clawback):
         return weights_of(carried)
 
     return run
+
+
+def transfer_weights(weights, source, target):
+    return series_of(carrying.transfer_weights(class_weights(weights), source, target))
 
 
 def near(values):
@@ -83,7 +89,7 @@ def test_transfer_to_the_same_reference_changes_nothing(seed):
     reference = reference_of(v4_region(greengenes_sample()[:400]))
     rng = np.random.default_rng(seed)
     shares = rng.dirichlet(np.full(len(reference.taxa), 0.05))
-    weights = pd.Series(shares, reference.taxa)
+    weights = pd.Series(shares, reference.taxa.labels)
     carried = transfer_weights(weights.sample(frac=1, random_state=seed), reference, reference)
     pd.testing.assert_series_equal(carried, weights, rtol=1e-12, atol=0)
 

@@ -16,6 +16,8 @@ from q2_clawback.plugin.example_data import taxonomy_artifact
 from q2_clawback.plugin.views import as_counts, fasta_of, weights_table
 from q2_clawback.sequences.packed import Sequences
 from q2_clawback.sequences.reference import Reference
+from q2_clawback.taxonomy import Taxonomy
+from q2_clawback.weights.class_weights import ClassWeights
 
 CASES = Path(__file__).parents[1] / "cases"
 
@@ -35,7 +37,7 @@ def reference_of(frame):
 def frame_of(reference):
     sequences = [letters for _, letters in reference.sequences.records()]
     return pd.DataFrame(
-        {"sequence": sequences, "taxon": pd.Index(reference.taxa)[reference.taxon_of]}
+        {"sequence": sequences, "taxon": pd.Index(reference.taxa.labels)[reference.taxon_of]}
     )
 
 
@@ -77,8 +79,24 @@ def table_artifact(frame):
     return Artifact.import_data("FeatureTable[Frequency]", table)
 
 
+def class_weights(by_label, shotgun=False):
+    series = pd.Series(by_label, dtype=float)
+    return ClassWeights(Taxonomy(series.index), series.to_numpy(), shotgun)
+
+
+def series_of(weights):
+    return pd.Series(weights.values, weights.taxa.labels)
+
+
+def classify(model, reads, weights=None, confidence=0.7, orientation="auto", **options):
+    prior = None if weights is None else class_weights(weights).prior(model.taxa)
+    return model.assess(reads, orientation, **options).calls([prior], confidence)[0]
+
+
 def weights_artifact(weights):
-    return Artifact.import_data("FeatureTable[RelativeFrequency]", weights_table(weights))
+    return Artifact.import_data(
+        "FeatureTable[RelativeFrequency]", weights_table(class_weights(weights))
+    )
 
 
 def weights_of(artifact):

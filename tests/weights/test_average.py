@@ -1,9 +1,14 @@
 import pandas as pd
 import pytest
 
-from q2_clawback.weights.average import average_weights
+from q2_clawback.weights import average
+from tests.support.oracles import class_weights, series_of
 
 GUT = pd.Series({"a; b": 0.9, "a; c": 0.1})
+
+
+def average_weights(sets):
+    return series_of(average.average_weights([*map(class_weights, sets)]))
 
 
 def test_taxa_are_matched_by_label_in_any_order_or_spacing():

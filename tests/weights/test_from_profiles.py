@@ -7,6 +7,7 @@ from scipy import sparse
 from q2_clawback.counts import Counts
 from q2_clawback.profiles.clades import counted_once
 from q2_clawback.sequences.reference import Reference
+from q2_clawback.taxonomy import Taxonomy
 from q2_clawback.weights.from_profiles import weights_from_profiles
 
 TAXA = [
@@ -16,7 +17,7 @@ TAXA = [
     "k__Bacteria; p__Proteobacteria; g__Vibrio; s__cholerae",
 ]
 # The first taxon has three sequences, and the others one each.
-REFERENCE = Reference(None, TAXA, np.array([0, 0, 0, 1, 2, 3]))
+REFERENCE = Reference(None, Taxonomy(TAXA), np.array([0, 0, 0, 1, 2, 3]))
 BLAUTIA = "k__Bacteria|p__Firmicutes|g__Blautia"
 COLI = "k__Bacteria|p__Proteobacteria|g__Escherichia|s__Escherichia_coli"
 
@@ -28,7 +29,9 @@ def table(rows):
 
 
 def weights(rows, unobserved_weight=0, normalise=False):
-    return weights_from_profiles(table(rows), REFERENCE, unobserved_weight, normalise).tolist()
+    return weights_from_profiles(
+        table(rows), REFERENCE, unobserved_weight, normalise
+    ).values.tolist()
 
 
 def test_missing_species_is_shared_in_its_genus_by_sequences():

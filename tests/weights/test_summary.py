@@ -4,9 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from q2_clawback.weights.summary import concentration, summarize
+from q2_clawback.weights import summary as summaries
+from q2_clawback.weights.summary import concentration
+from tests.support.oracles import class_weights
 
 TAXA = ["g__A; s__x", "g__A; s__y", "g__B; s__x", "g__B; s__"]
+
+
+def summarize(sets):
+    return summaries.summarize({name: class_weights(one) for name, one in sets.items()})
 
 
 def test_concentration_of_a_worked_example():

@@ -9,6 +9,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from ...compiled import are_arrays
+
 # Taxa are scored this many at a time: their table stays in the processor's cache.
 LANES = 64
 # Table entries are below 2**24, so this many rows can be summed in 32 bits.
@@ -58,6 +60,9 @@ def exchange_rows(
         builder.store(builder.fadd(builder.load(target, align=8), change), target, align=8)
         return context.get_dummy_value()
 
+    indices = [(kind, types.uint32) for kind in (row_of, added, removed)]
+    if not are_arrays((totals, types.float64), (table, types.int32), *indices):
+        return None
     return types.void(totals, table, row_of, added, removed, types.intp, types.intp), generate
 
 
@@ -93,6 +98,8 @@ def largest_sum(typing: Any, block: Any, row: Any, offsets: Any) -> Any:
         sums = _row_plus_offsets(context, builder, signature, values)
         return _reduced(builder, sums, partial(_larger, builder))
 
+    if not are_arrays((block, types.float64), (offsets, types.float64)):
+        return None
     return types.float64(block, types.intp, offsets), generate
 
 
@@ -125,10 +132,6 @@ def exponentiate(typing: Any, block: Any, row: Any, offsets: Any, peak: Any, out
         builder.store(powers, builder.bitcast(out, singles.as_pointer()), align=4)
         return _reduced(builder, powers, builder.fadd)
 
+    if not are_arrays((block, types.float64), (offsets, types.float64), (out, types.float32)):
+        return None
     return types.float32(block, types.intp, offsets, types.float64, out), generate
-
-
-@intrinsic
-def set_bits(typing: Any, word: Any) -> Any:
-    """How many bits of a 64-bit word are 1."""
-    return types.int64(types.uint64), lambda context, builder, _, values: builder.ctpop(values[0])

@@ -18,7 +18,8 @@ from ...compiled import compiled
 from ...progress import Progress, silent
 from ...sequences.packed import Sequences
 from ...sequences.reference import Reference
-from ...taxonomy import TaxonTree
+from ...taxonomy import Taxonomy
+from .assessment import ScoredReads
 from .fitting import feature_counts
 from .kmers import STOCK, KmerSettings
 from .lanes import LANES, LARGEST_ENTRY, ROWS_PER_SUM, exchange_rows
@@ -41,16 +42,16 @@ class NaiveBayes:
 
     def __init__(
         self,
-        tree: TaxonTree,
+        taxa: Taxonomy,
         counts: Iterable[np.ndarray],
         settings: KmerSettings = STOCK,
         alpha: float = STOCK_ALPHA,
         log_prior: np.ndarray | None = None,
         progress: Progress = silent,
     ) -> None:
-        """`counts` gives the dense feature counts of the tree's taxa, LANES rows at a time."""
-        self.tree, self.settings = tree, settings
-        self.log_prior = np.full(len(tree), -np.log(len(tree))) if log_prior is None else log_prior
+        """`counts` gives the dense feature counts in `taxa.order`, LANES rows at a time."""
+        self.taxa, self.settings = taxa, settings
+        self.log_prior = np.full(len(taxa), -np.log(len(taxa))) if log_prior is None else log_prior
         self.log_alpha = np.log(np.array([alpha]))[0]
         self.blocks: list[Block] = []
         log_totals, pooled = [], np.zeros(settings.features)
@@ -60,7 +61,7 @@ class NaiveBayes:
             self.blocks.append(Block(bounds, features.astype(feature_type), np.log(values + alpha)))
             # Summed densely, as scikit-learn does: its last bit decides between tied taxa.
             log_totals.append(np.log([(row + alpha).sum() for row in dense]))
-            progress("Fitting taxa", min(len(self.blocks) * LANES, len(tree)), len(tree))
+            progress("Fitting taxa", min(len(self.blocks) * LANES, len(taxa)), len(taxa))
         self.log_totals = in_blocks(np.concatenate(log_totals), 0.0)
         self.base = self.log_alpha - self.log_totals
         largest = max(block.log_counts.max(initial=self.log_alpha + 1) for block in self.blocks)
@@ -69,8 +70,22 @@ class NaiveBayes:
 
     @classmethod
     def fit(cls, reference: Reference, progress: Progress = silent) -> NaiveBayes:
-        tree = TaxonTree(reference.taxa)
-        return cls(tree, feature_counts(reference, tree.order, STOCK), progress=progress)
+        counts = feature_counts(reference, reference.taxa.order, STOCK)
+        return cls(reference.taxa, counts, progress=progress)
+
+    def assess(
+        self,
+        reads: Sequences,
+        orientation: str = "auto",
+        threads: int = 1,
+        progress: Progress = silent,
+        screen: bool = False,
+    ) -> ScoredReads:
+        return ScoredReads(self, reads, orientation, threads, progress, screen)
+
+    def log_priors(self, prior: np.ndarray | None) -> np.ndarray:
+        with np.errstate(divide="ignore"):
+            return (self.log_prior if prior is None else np.log(prior))[self.taxa.order]
 
     def score(self, reads: Sequences) -> NaiveBayesScores:
         return NaiveBayesScores(self, reads)

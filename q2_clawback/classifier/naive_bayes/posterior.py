@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...compiled import compiled
-from ...taxonomy import TaxonTree
+from ...taxonomy import Taxonomy
 from .lanes import LANES, exponentiate, largest_sum
 from .scores import IMPOSSIBLE, Scores, in_blocks
 
@@ -23,9 +23,9 @@ class Posterior:
     """One pass over the blocks of taxa, which keeps only each block's peak and mass."""
 
     def __init__(
-        self, scores: Scores, tree: TaxonTree, log_prior: np.ndarray, with_mass: bool
+        self, scores: Scores, taxa: Taxonomy, log_prior: np.ndarray, with_mass: bool
     ) -> None:
-        self.scores, self.tree, self.log_prior = scores, tree, log_prior
+        self.scores, self.taxa, self.log_prior = scores, taxa, log_prior
         self.block_priors = in_blocks(np.maximum(log_prior, IMPOSSIBLE), 2 * IMPOSSIBLE)
         reads = len(scores)
         self.best = np.full(reads, IMPOSSIBLE / 2)
@@ -37,21 +37,21 @@ class Posterior:
             peaks, masses = self.peaks[index], self.masses[index]
             found = _survey(scores.block(index), prior, self.best, peaks, masses, places, values)
             leaders.append((places[:found].copy(), values[:found].copy()))
-        self.taxon = self._winners(leaders)
+        self.taxon = taxa.order[self._winners(leaders)]
 
     def _winners(self, leaders: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
         places, values = map(np.concatenate, zip(*leaders))
         firsts = np.repeat(LANES * np.arange(len(leaders)), [len(found) for found, _ in leaders])
         close = values >= self.best[places // LANES] - CLOSE_CALL
         reads, taxa = places[close] // LANES, firsts[close] + places[close] % LANES
-        winners = np.empty(len(self.best), np.int64)
+        winners = np.zeros(len(self.best), np.int64)
         winners[reads] = taxa
         contested = np.bincount(reads)[reads] > 1
         if contested.any():
             reads, taxa = reads[contested], taxa[contested]
             exact = self.scores.exact(reads, taxa) + self.log_prior[taxa]
             # An exact tie goes to the first label in the alphabet, as in scikit-learn.
-            order = np.lexsort((self.tree.alphabetical[taxa], -exact, reads))
+            order = np.lexsort((self.taxa.alphabetical[self.taxa.order[taxa]], -exact, reads))
             reads, first = np.unique(reads[order], return_index=True)
             winners[reads] = taxa[order[first]]
         return winners
@@ -60,19 +60,19 @@ class Posterior:
         """For each read, the log of prior times likelihood, summed over all taxa."""
         return self.best + np.log((self.masses * np.exp(self.peaks - self.best)).sum(axis=0))
 
-    def by_block(self) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
+    def by_block(self) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         """The taxa of each block, the reads for which they matter, and their posteriors."""
         log_totals = self.log_evidence()
         for index, prior in enumerate(self.block_priors):
             reads = np.flatnonzero(self.peaks[index] > self.best - NEGLIGIBLE)
             if len(reads):
-                start, stop = index * LANES, min((index + 1) * LANES, len(self.tree))
+                start, stop = index * LANES, min((index + 1) * LANES, len(self.taxa))
                 logs = self.scores.block(index, reads) + prior - log_totals[reads, None]
-                yield slice(start, stop), reads, np.exp(logs[:, : stop - start])
+                yield self.taxa.order[start:stop], reads, np.exp(logs[:, : stop - start])
 
     def confidence_by_rank(self) -> np.ndarray:
         """Reads by ranks: the posterior of the best taxon's lineage down to that rank."""
-        first, end = self.tree.first[self.taxon], self.tree.end[self.taxon]
+        first, end = (edge[self.taxon] for edge in self.taxa.runs)
         # Column d sums the taxa that share exactly d ranks with the best one.
         shells = np.zeros((len(self.taxon), first.shape[1] + 1))
         split = np.empty(len(self.taxon), np.int64)

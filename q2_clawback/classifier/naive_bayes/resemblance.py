@@ -1,9 +1,10 @@
-"""How much a read looks like the reference, in nats per k-mer above random sequence."""
+"""Whether a read is like the reference, and on which strand. Fits are in nats per k-mer."""
 
 import numpy as np
 
 from ...compiled import compiled
 from ...sequences.packed import Sequences
+from ...sequences.strands import reverse_complemented
 from .posterior import Posterior
 from .scores import Model
 
@@ -14,6 +15,9 @@ CLOSE_BEST_FIT = 2.0
 FOREIGN_BEST_FIT = -0.1
 # A read that is mostly repeats of fewer k-mers than this, such as poly-G, can fit by chance.
 FEWEST_KMERS = 20
+# A strand wins outright if, over the whole reference, its k-mers are this much likelier: the
+# log-likelihood ratio over the root of its length, whose spread by chance is about 1.
+CLEAR_MARGIN = 6.0
 
 
 def pooled_fit(model: Model, reads: Sequences) -> np.ndarray:
@@ -24,14 +28,28 @@ def pooled_fit(model: Model, reads: Sequences) -> np.ndarray:
 
 def best_fit(model: Model, reads: Sequences) -> np.ndarray:
     """Against the taxon that fits best, whatever the prior."""
-    flat = np.zeros(len(model.tree))
-    best = Posterior(model.score(reads), model.tree, flat, with_mass=False).best
+    flat = np.zeros(len(model.taxa))
+    best = Posterior(model.score(reads), model.taxa, flat, with_mass=False).best
     return per_kmer(model, reads, best)
 
 
 def per_kmer(model: Model, reads: Sequences, log_likelihoods: np.ndarray) -> np.ndarray:
     bounds, _, norm = model.settings.kmers(reads)
     return log_likelihoods * norm / np.diff(bounds) + np.log(model.settings.features)
+
+
+def are_reversed(model: Model, reads: Sequences, orientation: str) -> np.ndarray:
+    """Which reads to reverse-complement. Under 'auto', those whose other strand fits better."""
+    if orientation in ("same", "reverse-complement"):
+        return np.full(len(reads), orientation != "same")
+    strands = reads, reverse_complemented(reads)
+    same, opposite = (pooled_fit(model, strand) for strand in strands)
+    is_reversed = opposite > same
+    unclear = np.flatnonzero(abs(opposite - same) * np.sqrt(reads.lengths) < CLEAR_MARGIN)
+    if len(unclear):
+        same, opposite = (best_fit(model, strand.take(unclear)) for strand in strands)
+        is_reversed[unclear] = opposite > same
+    return is_reversed
 
 
 def are_like_reference(model: Model, reads: Sequences) -> np.ndarray:

@@ -12,6 +12,7 @@ from ...messages import few
 from ...progress import Progress, silent
 from ...sequences.packed import Sequences
 from ...sequences.reference import Reference
+from ..naive_bayes.assessment import ScoredReads
 from ..naive_bayes.lanes import LANES
 from ..naive_bayes.model import NaiveBayes
 from ..naive_bayes.scores import in_blocks
@@ -37,15 +38,15 @@ class Neighbors:
 
     def __init__(self, naive_bayes: NaiveBayes, reference: Reference) -> None:
         self.naive_bayes = naive_bayes
-        self.tree, self.settings = naive_bayes.tree, naive_bayes.settings
-        self.log_prior, self.background = naive_bayes.log_prior, naive_bayes.background
+        self.taxa, self.settings = naive_bayes.taxa, naive_bayes.settings
+        self.background = naive_bayes.background
 
         # Shuffled, so that a shortlist with more ties than it can hold favours no taxon.
         shuffled = np.random.default_rng(0).permutation(len(reference.sequences))
         order = np.lexsort((shuffled, -words_needed(reference.sequences)))
         sequences = reference.sequences.take(order)
         self.index, self.aligner = KmerIndex(sequences), Aligner(sequences)
-        self.taxon_of = np.argsort(self.tree.order)[reference.taxon_of[order]]
+        self.taxon_of = self.taxa.place[reference.taxon_of[order]]
         sizes = np.bincount(self.taxon_of)
         spreads = _spreads(naive_bayes, sizes)
         terms = SPREAD_WEIGHT * spreads - SIZE_WEIGHT * np.log(sizes + SIZE_OFFSET)
@@ -58,6 +59,22 @@ class Neighbors:
     def fit(cls, reference: Reference, progress: Progress = silent) -> Neighbors:
         check_lengths(reference.sequences, "reference sequences")
         return cls(NaiveBayes.fit(reference, progress), reference)
+
+    def assess(
+        self,
+        reads: Sequences,
+        orientation: str = "auto",
+        threads: int = 1,
+        progress: Progress = silent,
+    ) -> ScoredReads:
+        check_lengths(reads, "reads")
+        # Its own scores are scaled read by read, so they cannot compare two strands.
+        assessed = self.naive_bayes.assess(reads, orientation, threads, progress)
+        assessed.model = self
+        return assessed
+
+    def log_priors(self, prior: np.ndarray | None) -> np.ndarray:
+        return self.sharpness * self.naive_bayes.log_priors(prior)
 
     def score(self, reads: Sequences) -> NeighborScores:
         return NeighborScores(self, reads)
@@ -93,7 +110,7 @@ class NeighborScores:
         self.model, self.naive_bayes = model, model.naive_bayes.score(overlaps)
         distances = model.aligner.distances(overlaps, shortlists)
         nearest, self.bounds, self.taxa, shortfalls = _shortfalls(
-            shortlists.bounds, model.taxon_of[shortlists.sequences], distances, len(model.tree)
+            shortlists.bounds, model.taxon_of[shortlists.sequences], distances, len(model.taxa)
         )
         trust = 1 / (1 + nearest / overlaps.lengths / HALVING_DISTANCE)
         penalties = np.repeat(trust, np.diff(self.bounds)) * SHORTFALL_WEIGHT * np.log1p(shortfalls)

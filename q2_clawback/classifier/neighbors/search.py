@@ -11,11 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from ...compiled import compiled
+from ...compiled import compiled, set_bits
 from ...sequences.packed import Sequences
 from ..naive_bayes.fitting import SEQUENCES_PER_STEP
 from ..naive_bayes.kmers import STOCK
-from ..naive_bayes.lanes import set_bits
 
 SHORTLIST = 64
 # Sequences that tie for the last place are all kept, until the list is this long.

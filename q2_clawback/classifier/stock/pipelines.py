@@ -5,9 +5,9 @@ from __future__ import annotations
 import copy
 import mmap
 from collections.abc import Iterator
+from typing import Callable
 
 import numpy as np
-import pandas as pd
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import Pipeline
@@ -16,12 +16,11 @@ from ...machine import usable_memory
 from ...progress import Progress, silent
 from ...sequences.packed import Sequences
 from ...sequences.reference import Reference
-from ...taxonomy import TaxonTree
+from ...taxonomy import Taxonomy
 from ..naive_bayes.fitting import feature_counts
 from ..naive_bayes.kmers import STOCK, KmerSettings
 from ..naive_bayes.lanes import LANES
 from ..naive_bayes.model import STOCK_ALPHA, NaiveBayes
-from ..priors import align_weights, log_weights
 
 # scikit-learn raises a smaller alpha to this in some versions, and not in others.
 SMALLEST_ALPHA = 1e-10
@@ -68,10 +67,15 @@ def import_pipeline(pipeline: Pipeline, progress: Progress = silent) -> NaiveBay
         binary=bool(vectorizer.binary),
         norm=vectorizer.norm,
     )
-    tree = TaxonTree(estimator.classes_.tolist())
-    counts = _rows_in_blocks(estimator.feature_count_, tree.order)
-    log_prior = np.array(estimator.class_log_prior_)[tree.order]
-    return NaiveBayes(tree, counts, settings, estimator.alpha, log_prior, progress)
+    taxa, log_prior = Taxonomy(estimator.classes_.tolist()), np.array(estimator.class_log_prior_)
+    if not (np.all(log_prior < np.inf) and np.isfinite(log_prior).any()):
+        raise ValueError(
+            "This classifier was trained with class weights that are not numbers, or are all zero, "
+            "so its calls would mean nothing. Give it sound ones with `qiime clawback "
+            "reweight-classifier`."
+        )
+    counts = _rows_in_blocks(estimator.feature_count_, taxa.order)
+    return NaiveBayes(taxa, counts, settings, estimator.alpha, log_prior, progress)
 
 
 def _rows_in_blocks(counts: np.ndarray, order: np.ndarray) -> Iterator[np.ndarray]:
@@ -97,18 +101,18 @@ def check_exportable(reference: Reference) -> None:
 
 def export_pipeline(
     reference: Reference,
-    weights: pd.Series | None,
+    prior: np.ndarray | None,
     estimator_type: type[MultinomialNB],
     progress: Progress = silent,
 ) -> Pipeline:
     """What fit-classifier-naive-bayes would make, around an estimator of the given type."""
     check_exportable(reference)
-    order = np.argsort(np.array(reference.taxa, object))
+    order = np.argsort(reference.taxa.alphabetical)
     estimator = estimator_type(alpha=STOCK_ALPHA, fit_prior=False)
-    estimator.classes_ = np.array(reference.taxa)[order]
+    estimator.classes_ = np.array(reference.taxa.labels)[order]
     estimator.class_log_prior_ = np.full(len(order), -np.log(len(order)))
-    if weights is not None:
-        _set_prior(estimator, weights)
+    if prior is not None:
+        _set_prior(estimator, prior[order])
     estimator.n_features_in_ = STOCK.features
     estimator.class_count_ = np.bincount(reference.taxon_of)[order].astype(float)
     estimator.feature_count_, estimator.feature_log_prob_ = np.empty(
@@ -129,7 +133,7 @@ def export_pipeline(
     return Pipeline([("feat_ext", vectorizer), ("classify", estimator)])
 
 
-def reweighted(pipeline: Pipeline, weights: pd.Series) -> Pipeline:
+def reweighted(pipeline: Pipeline, prior_for: Callable[[Taxonomy], np.ndarray]) -> Pipeline:
     """The same classifier with another prior. Its fitted tables are shared, not copied."""
     name, estimator = pipeline.steps[-1]
     if not hasattr(estimator, "class_log_prior_"):
@@ -142,18 +146,21 @@ def reweighted(pipeline: Pipeline, weights: pd.Series) -> Pipeline:
     for attribute, value in vars(estimator).items():
         if isinstance(value, np.memmap):
             setattr(estimator, attribute, np.asarray(value))
-    _set_prior(estimator, weights)
+    _set_prior(estimator, prior_for(Taxonomy(estimator.classes_.tolist())))
     return Pipeline([*pipeline.steps[:-1], (name, estimator)])
 
 
-def _set_prior(estimator: MultinomialNB, weights: pd.Series) -> None:
-    prior = align_weights(weights, estimator.classes_.tolist())
+def _set_prior(estimator: MultinomialNB, prior: np.ndarray) -> None:
     estimator.class_prior = tuple(prior.tolist())
-    estimator.class_log_prior_ = log_weights(prior)
+    with np.errstate(divide="ignore"):
+        estimator.class_log_prior_ = np.log(prior)
 
 
-def predict(pipeline: Pipeline, reads: Sequences) -> list[str]:
-    """Whole names from a classifier of any kind, by scikit-learn itself."""
+def whole_names(pipeline: Pipeline, reads: Sequences, threads: int, progress: Progress) -> list:
+    """For reads on the reference's strand. scikit-learn runs what the engine cannot."""
+    if not unsupported_part(pipeline):
+        assessed = import_pipeline(pipeline, progress).assess(reads, "same", threads, progress)
+        return assessed.calls([None], None)[0].labels().tolist()
     labels: list[str] = []
     for start in range(0, len(reads), PREDICTION_BATCH):
         batch = reads.take(slice(start, start + PREDICTION_BATCH))

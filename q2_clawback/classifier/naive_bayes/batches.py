@@ -8,10 +8,9 @@ from typing import Callable, TypeVar
 
 import numpy as np
 
-from ..compiled import compiled
-from ..progress import Progress
-from ..sequences.packed import Sequences
-from .naive_bayes.lanes import set_bits
+from ...compiled import compiled, set_bits
+from ...progress import Progress
+from ...sequences.packed import Sequences
 
 Result = TypeVar("Result")
 
@@ -27,24 +26,24 @@ SKETCH_WORDS = 16
 def map_batches(
     work: Callable[[np.ndarray], Result],
     reads: Sequences,
+    which: np.ndarray,
     batch_size: int,
     threads: int,
     progress: Progress,
-    step: str = "Classifying reads",
-    only: np.ndarray | None = None,
+    step: str,
+    similar: bool,
 ) -> Iterator[tuple[np.ndarray, Result]]:
     """Give the positions of each batch of reads, and what `work` made of those positions.
 
-    `only` masks the reads. Threads share `batch_size` between them, so that more
-    threads do not take more memory.
+    Threads share `batch_size` between them, so that more threads do not take more memory.
     """
-    which = np.arange(len(reads)) if only is None else np.flatnonzero(only)
     if not len(which):
         return
-    chosen = reads.take(which)
-    prefixes = _prefixes(chosen.letters, chosen.starts, chosen.stops)
-    order = which[np.argsort(prefixes.view(f"S{SORTED_LETTERS}").ravel(), kind="stable")]
-    del chosen, prefixes
+    order = which
+    if similar:
+        prefixes = _prefixes(reads.letters, reads.starts[which], reads.stops[which])
+        order = which[np.argsort(prefixes.view(f"S{SORTED_LETTERS}").ravel(), kind="stable")]
+        del prefixes
     load = np.cumsum(np.maximum(reads.lengths[order] / TYPICAL_LENGTH, 1))
     count = min(
         threads * -(-load[-1] // batch_size), -(-load[-1] // min(batch_size, SMALLEST_BATCH))
@@ -53,7 +52,8 @@ def map_batches(
     batches = [batch for batch in np.split(order, edges) if len(batch)]
 
     def run(batch: np.ndarray) -> tuple[np.ndarray, Result]:
-        batch = batch[_tour(_sketches(reads.letters, reads.starts[batch], reads.stops[batch]))]
+        if similar:
+            batch = batch[_tour(_sketches(reads.letters, reads.starts[batch], reads.stops[batch]))]
         return batch, work(batch)
 
     pool, done = ThreadPoolExecutor(threads), 0

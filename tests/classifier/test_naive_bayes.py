@@ -1,17 +1,21 @@
-"""The engine against q2-feature-classifier, on real sequences."""
+"""Naive Bayes against q2-feature-classifier, on real sequences."""
 
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from numba import TypingError, njit
 
 from examples.greengenes import v4_region
-from q2_clawback.classifier import engine
+from q2_clawback.classifier.methods import fit
+from q2_clawback.classifier.naive_bayes.lanes import LANES, largest_sum
 from q2_clawback.classifier.stock.pipelines import import_pipeline
 from q2_clawback.machine import thread_count
 from tests.support.oracles import (
     case_frame,
+    class_weights,
+    classify,
     greengenes_sample,
     pack,
     reference_of,
@@ -28,7 +32,7 @@ def training():
 
 @pytest.fixture(scope="module")
 def model(training):
-    return engine.fit(reference_of(training))
+    return fit(reference_of(training))
 
 
 @pytest.fixture(scope="module")
@@ -66,7 +70,7 @@ def assert_stock_calls(calls, pipeline, reads, confidence):
 def test_calls_are_the_stock_classifiers(model, training, reads, weights, confidence, weighted):
     weights = weights if weighted else None
     threshold = None if confidence == "disable" else confidence
-    calls = engine.classify(model, pack(reads), weights, threshold, "same")
+    calls = classify(model, pack(reads), weights, threshold, "same")
     assert_stock_calls(calls, stock_pipeline(training, weights), reads, confidence)
 
 
@@ -83,7 +87,7 @@ def test_calls_are_the_stock_classifiers(model, training, reads, weights, confid
 )
 def test_a_classifier_keeps_its_own_settings(training, reads, options):
     pipeline = stock_pipeline(training[:200], **options)
-    calls = engine.classify(import_pipeline(pipeline), pack(reads), orientation="same")
+    calls = classify(import_pipeline(pipeline), pack(reads), orientation="same")
     assert_stock_calls(calls, pipeline, reads, 0.7)
 
 
@@ -96,38 +100,40 @@ def test_ties_go_the_way_of_the_stock_classifier(training):
     ]
     frame = pd.DataFrame(rows, columns=["taxon", "sequence"]).rename(index=str)
     reads = list(training.sequence[:60].str[:150])
-    calls = engine.classify(engine.fit(reference_of(frame)), pack(reads), None, None, "same")
+    calls = classify(fit(reference_of(frame)), pack(reads), None, None, "same")
     assert_stock_calls(calls, stock_pipeline(frame), reads, "disable")
 
 
 @settings(max_examples=15)
 @given(seed=st.integers(0, 999), threads=st.integers(1, 3), batch_size=st.integers(20, 500))
 def test_a_call_depends_on_its_read_alone(model, reads, seed, threads, batch_size):
-    expected = engine.classify(model, pack(reads))
+    expected = classify(model, pack(reads))
     chosen = np.random.default_rng(seed).choice(len(reads), 300)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(model, "batch_size", batch_size)
-        calls = engine.classify(model, pack(reads).take(chosen), threads=threads)
+        calls = classify(model, pack(reads).take(chosen), threads=threads)
     assert calls.labels().tolist() == expected.labels()[chosen].tolist()
     assert calls.confidence.tolist() == expected.confidence[chosen].tolist()
 
 
 def test_many_priors_give_what_each_gives_alone(model, reads, weights):
-    together = engine.classify_with_each(model, pack(reads), [None, weights], 0.7)
+    together = model.assess(pack(reads), "same").calls(
+        [None, class_weights(weights).prior(model.taxa)], 0.7
+    )
     for calls, own in zip(together, [None, weights]):
-        alone = engine.classify(model, pack(reads), own, orientation="same")
+        alone = classify(model, pack(reads), own, orientation="same")
         assert calls.labels().tolist() == alone.labels().tolist()
         assert calls.confidence.tolist() == alone.confidence.tolist()
 
 
 def test_each_read_gets_its_own_orientation(model, reads):
     forward = reads[:500]
-    expected = engine.classify(model, pack(forward), orientation="same")
+    expected = classify(model, pack(forward), orientation="same")
     mixed = [reverse_complement(read) if n % 3 else read for n, read in enumerate(forward)]
     backward = pack(map(reverse_complement, forward))
     for calls in (
-        engine.classify(model, pack(mixed)),
-        engine.classify(model, backward, orientation="reverse-complement"),
+        classify(model, pack(mixed)),
+        classify(model, backward, orientation="reverse-complement"),
     ):
         assert calls.labels().tolist() == expected.labels().tolist()
         assert calls.confidence.tolist() == expected.confidence.tolist()
@@ -136,7 +142,7 @@ def test_each_read_gets_its_own_orientation(model, reads):
 @pytest.mark.parametrize(("threshold", "reported"), [(None, -1), (0.0, 1), (0.7, 1)])
 def test_reads_without_a_kmer_are_unassigned(model, reads, threshold, reported):
     unreadable = ["", "ACGTAC", "N" * 150, "NNNNANNNNRYNN"]
-    calls = engine.classify(model, pack([*unreadable, reads[0]]), confidence=threshold)
+    calls = classify(model, pack([*unreadable, reads[0]]), confidence=threshold)
     assert calls.labels()[:4].tolist() == ["Unassigned"] * 4
     assert calls.confidence[:4].tolist() == [reported] * 4
     assert calls.labels()[4].startswith("k__")
@@ -149,17 +155,36 @@ def test_confidence_is_summed_by_lineage_when_a_label_is_a_prefix():
     pipeline = stock_pipeline(frame)
     posterior = pd.Series(pipeline.predict_proba([chimera])[0], pipeline.classes_)
     assert posterior.filter(like="s__").max() < 0.7
-    calls = engine.classify(engine.fit(reference_of(frame)), pack([chimera]))
+    calls = classify(fit(reference_of(frame)), pack([chimera]))
     assert calls.labels().tolist() == ["k__Bacteria; p__Firmicutes; g__Primus"]
     assert calls.confidence[0] == pytest.approx(posterior.filter(like="Primus").sum(), abs=1e-5)
 
 
 def test_progress_reaches_its_total(model, reads):
     reports = []
-    engine.classify(model, pack(reads), progress=lambda *report: reports.append(report))
+    classify(model, pack(reads), progress=lambda *report: reports.append(report))
     assert reports[-1] == ("Classifying reads", len(reads), len(reads))
 
 
 def test_all_cores_has_three_spellings():
     assert thread_count(0) == thread_count(-1) == thread_count("auto") == thread_count(10**6)
     assert thread_count(1) == thread_count(-(10**6)) == 1
+
+
+@pytest.mark.parametrize("log_prior", [np.nan, -np.inf])
+def test_a_classifier_without_a_usable_prior_is_refused(training, log_prior):
+    pipeline = stock_pipeline(training[:20])
+    pipeline[1].class_log_prior_[:] = log_prior
+    with pytest.raises(ValueError, match=r"not numbers.*reweight-classifier"):
+        import_pipeline(pipeline)
+
+
+@pytest.mark.parametrize(
+    "block",
+    [np.ones((2, LANES), np.float32), np.ones((2, 2 * LANES))[:, ::2], np.ones((LANES, 2)).T],
+)
+def test_vector_instructions_refuse_arrays_of_another_type_or_layout(block):
+    largest = njit(lambda block, offsets: largest_sum(block, 1, offsets))
+    assert largest(np.ascontiguousarray(block, float), np.arange(float(LANES))) == LANES
+    with pytest.raises(TypingError):
+        largest(block, np.arange(float(LANES)))
