@@ -58,6 +58,14 @@ FETCH_ARGUMENTS = {
         "server of your own.",
     ),
 }
+SUMMARY_ARGUMENTS = {
+    "category": FETCH_ARGUMENTS["metadata_key"],
+    "context": Argument(
+        Str,
+        "Show only the contexts that have this in their names, such as V4-150nt. Of a large "
+        "server's contexts, only the three largest Deblur ones that match are counted.",
+    ),
+}
 
 FETCHED = Argument(FeatureTable[Frequency], "Read counts of the samples found.")
 QIITA_PAPERS = ("mcdonald2019redbiom", "gonzalez2018qiita")
@@ -99,19 +107,19 @@ def fetch_Qiita_samples(
         return fetch_samples(selection, context, connections, progress).to_biom()
 
 
-@action({"category": FETCH_ARGUMENTS["metadata_key"]}, QIITA_PAPERS)
+@action(SUMMARY_ARGUMENTS, QIITA_PAPERS)
 def summarize_Qiita_metadata_category_and_contexts(
-    output_dir: str, category: str = "sample_type"
+    output_dir: str, category: str = "sample_type", context: str = None
 ) -> None:
     """Find which Qiita samples to ask for.
 
     Start here. Lists the values of a metadata column with their spellings, how many samples and
-    studies have data in each context, and a command that fetches them.
+    studies have data in the chief contexts, and a command that fetches them.
     """
     from ..qiita.metadata import typeable
     from ..qiita.summary import summarize
     from ..report.qiita_summary import write_page
 
     with terminal_progress() as progress:
-        summary = summarize(category, progress)
+        summary = summarize(category, context, progress)
     write_page(output_dir, typeable(category), summary)

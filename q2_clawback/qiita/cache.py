@@ -11,6 +11,7 @@ import json
 import os
 import re
 import shutil
+import time
 import uuid
 import zlib
 from collections.abc import Collection, Iterator
@@ -23,6 +24,8 @@ import numpy as np
 import platformdirs
 
 LAYOUT = "qiita-1"
+# A rebuild that changes only some counts can escape every check, so nothing is trusted for longer.
+LIFETIME_SECONDS = 30 * 24 * 3600
 # What zipfile raises, depending on where the damage is. Each member has a checksum.
 DAMAGE = (BadZipFile, zlib.error, OSError, EOFError, KeyError, ValueError, RuntimeError)
 ARRAYS = {"lengths": "<i8", "rows": "<i4", "counts": "<i8"}
@@ -56,7 +59,10 @@ class Cache:
                     shutil.rmtree(build, ignore_errors=True)
             for path in sorted(self._folder.glob("*.zip")):
                 with _dropped_if_damaged(path), ZipFile(path) as archive:
-                    self._contents[path] = json.loads(archive.read("preparations"))
+                    if _has_expired(path, archive):
+                        _remove(path)
+                    else:
+                        self._contents[path] = json.loads(archive.read("preparations"))
 
     def read(self, wanted: Collection[str]) -> Iterator[Batch]:
         """Each sound batch that holds any of these preparations."""
@@ -83,7 +89,14 @@ class Cache:
             _remove(partial)
 
     def discard(self) -> None:
+        self._contents = {}
         shutil.rmtree(self._folder, ignore_errors=True)
+
+
+def _has_expired(path: Path, archive: ZipFile) -> bool:
+    """Copying or touching a file renews its date, but not the one that the archive records."""
+    recorded = time.mktime((*archive.getinfo("preparations").date_time, 0, 0, -1))
+    return abs(time.time() - min(recorded, path.stat().st_mtime)) > LIFETIME_SECONDS
 
 
 @contextmanager

@@ -6,10 +6,14 @@ import hashlib
 import json
 import re
 import secrets
+import socket
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
+from http import HTTPStatus
+from itertools import islice
 from queue import LifoQueue
 from typing import Any, Callable, TypeVar
 from urllib.parse import quote, urlsplit
@@ -19,6 +23,7 @@ import requests
 
 from .. import __version__
 from ..progress import Progress, silent
+from . import patience
 
 # The seconds of silence that end each attempt at a request.
 TIMEOUTS: Sequence[float] = (5, 10, 15, 15, 15, 15, 15)
@@ -28,6 +33,15 @@ ATTEMPTS_AT_FIRST_CONTACT = 3
 # Webdis is silent until it has built a whole set or hash, which may have a million members.
 BULK_PATIENCE = 4
 LONGEST_URL = 29_000
+# A batch this small is not what makes a request fail.
+SMALLEST_BATCH = 8
+# Statuses that a proxy gives to a request that is too long, or too slow to answer.
+TOO_LARGE = {408, 413, 414, 431, 504}
+# Statuses that a proxy gives to a command that it does not pass on, but also when it is in trouble.
+REFUSALS = {400, 404, 405, 501, 502}
+# Commands that we can do without.
+OPTIONAL = {"LRANGE", "EXISTS"}
+TRY_LATER = "Run the command again later: the samples that were saved are kept."
 NUMBER_PAIRS = re.compile(rb"(?:\d+,\d+(?:,\d+,\d+)*)?")
 JSONP = re.compile(rb"(\w+)\((.*)\);\s*", re.DOTALL)
 
@@ -46,11 +60,23 @@ class Forbidden(ServerError):
 class _FailedAttempt(Exception):
     """A fault that another attempt may not meet."""
 
+    def __init__(self, cause: str, status: int | None = None) -> None:
+        super().__init__(cause)
+        self.status = status
+
+
+class _RateLimited(Exception):
+    """The server wants fewer requests. The argument is its Retry-After header, or None."""
+
+
+class _TooLarge(Exception):
+    """A smaller batch may succeed."""
+
 
 class Client:
     """Talks to the server in REDBIOM_HOST. Any thread may call it, inside its `with` block."""
 
-    def __init__(self, connections: int = 4) -> None:
+    def __init__(self, connections: int = 4, progress: Progress = silent) -> None:
         if connections < 1:
             raise ValueError(f"connections must be at least 1, not {connections}.")
         self.url, self.address = _configured_host()
@@ -62,7 +88,11 @@ class Client:
             self._idle.put(session)
         self._turn = threading.Lock()
         self._closed = threading.Event()
+        self._progress, self._reporting = progress, threading.Lock()
+        self._gate = patience.Gate(self._closed, self.report)
         self._scripts: dict[str, str] = {}
+        self._allowed: dict[str, bool] = {}
+        self._longest_batch, self._longest_answered = LONGEST_URL, 0
         self._has_answered = self._has_hung_up = False
         self._text_is_safe: bool | None = None
 
@@ -70,14 +100,47 @@ class Client:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._closed.set()
+        with self._reporting:
+            self._closed.set()
         self.workers.shutdown(wait=False, cancel_futures=True)
         for session in self._sessions:
             session.close()
 
+    def report(self, step: str, done: int, total: int) -> None:
+        """Pass on progress, from one thread at a time."""
+        with self._reporting:
+            if not self._closed.is_set():
+                self._progress(step, done, total)
+
     def call(self, command: str, *arguments: object, bulk: bool = False) -> Any:
         """Redis's reply to one command."""
-        return self._retry(lambda timeout: self._send(command, arguments, timeout), bulk)
+        return self._retry(command, partial(self._send, command, arguments), bulk=bulk)
+
+    def call_in_batches(
+        self, command: str, items: Sequence[object], head: Callable[[], Sequence[object]] = tuple
+    ) -> Iterator[tuple[list[Any], Any]]:
+        """The arguments and reply of each request: `head()`, then as many items as will pass.
+
+        A batch that proves too long or too slow is halved, and later ones are kept as small.
+        """
+        start, longest = 0, self._longest_batch
+        while True:
+            batch = next(url_sized(islice(items, start, None), longest), [])
+            arguments = [*head(), *batch]
+            length = sum(map(_length, batch))
+            try:
+                send = partial(self._send, command, arguments)
+                reply = self._retry(command, send, divisible=len(batch) > SMALLEST_BATCH)
+            except _TooLarge:
+                longest = length // 2
+                # A size that has passed before failed by chance.
+                self._longest_batch = max(longest, self._longest_answered)
+                continue
+            self._longest_answered = max(self._longest_answered, length)
+            yield arguments, reply
+            start += len(batch)
+            if start == len(items):
+                return
 
     def number_pairs(self, key: str) -> dict[int, int]:
         """A list of alternating indices and counts. As in redbiom, an index's last count wins.
@@ -85,9 +148,7 @@ class Client:
         Plain text is a third smaller than JSON, but does not show when it is cut short. So it is
         asked for only where Webdis's checksums reach us.
         """
-        items = self._retry(
-            lambda timeout: self._send("LRANGE", (key, 0, -1), timeout, as_text=True), bulk=False
-        )
+        items = self._retry("LRANGE", partial(self._send, "LRANGE", (key, 0, -1), as_text=True))
         return dict(zip(map(int, items[::2]), map(int, items[1::2])))
 
     def run_script(self, name: str, *arguments: object) -> Any:
@@ -106,33 +167,48 @@ class Client:
             self._scripts[name] = digest
             return json.loads(reply)
 
-        return self._retry(attempt, bulk=False)
+        return self._retry("EVALSHA", attempt)
 
     def map(
-        self,
-        function: Callable[[Item], Result],
-        items: Sequence[Item],
-        step: str = "",
-        progress: Progress = silent,
+        self, function: Callable[[Item], Result], items: Sequence[Item], step: str = ""
     ) -> list[Result]:
         """Apply a function that makes requests to each item, over all the connections."""
         results = []
         for result in self.workers.map(function, items):
             results.append(result)
-            progress(step, len(results), len(items))
+            if step:
+                self.report(step, len(results), len(items))
         return results
 
-    def _retry(self, attempt: Callable[[float], Any], bulk: bool) -> Any:
+    def _retry(
+        self,
+        command: str,
+        attempt: Callable[[float], Any],
+        bulk: bool = False,
+        divisible: bool = False,
+    ) -> Any:
+        if self._allowed.get(command) is False:
+            raise self._forbidden(command)
         for attempts, timeout in enumerate(TIMEOUTS, start=1):
             try:
-                return attempt(timeout * (BULK_PATIENCE if bulk else 1))
+                reply = self._patiently(attempt, timeout * (BULK_PATIENCE if bulk else 1))
             except _FailedAttempt as failure:
-                cause = str(failure)
-            limit = len(TIMEOUTS) if self._has_answered else ATTEMPTS_AT_FIRST_CONTACT
+                cause, status = str(failure), failure.status
+            else:
+                self._allowed.setdefault(command, True)
+                return reply
+            if divisible and status in TOO_LARGE:
+                raise _TooLarge
+            refused = command in OPTIONAL and status in REFUSALS
+            has_worked = self._allowed.get(command) if refused else self._has_answered
+            limit = len(TIMEOUTS) if has_worked else ATTEMPTS_AT_FIRST_CONTACT
             if attempts >= limit or self._closed.wait(FIRST_PAUSE * 2 ** (attempts - 1)):
                 break
+        if refused:
+            self._allowed[command] = False
+            raise self._forbidden(command)
         advice = (
-            "Run the command again later: samples that were saved are not downloaded again."
+            TRY_LATER
             if self._has_answered
             else "Check your network: clusters and firewalls often block this port."
         )
@@ -141,10 +217,30 @@ class Client:
             f"{advice} To use another server, set REDBIOM_HOST."
         )
 
+    def _patiently(self, attempt: Callable[[float], Any], timeout: float) -> Any:
+        """Being told to wait is no failure, and uses up no attempt."""
+        waited = 0.0
+        while True:
+            try:
+                return attempt(timeout)
+            except _RateLimited as limited:
+                seconds = patience.wait_after(limited.args[0], waited)
+            if waited + seconds > patience.MOST_WAITING:
+                raise ServerError(
+                    f"The redbiom server at {self.address} limits requests. After {waited:,.0f} s "
+                    f"of waiting, the next try would be {seconds:,.0f} s away. {TRY_LATER} Fewer "
+                    "connections may help."
+                )
+            self._gate.shut_for(seconds)
+            waited += seconds
+
     def _send(
         self, command: str, arguments: Iterable[object], timeout: float, as_text: bool = False
     ) -> Any:
         with self._connection() as session:
+            self._gate.wait()
+            if self._closed.is_set():
+                raise ServerError("The request was cancelled.")
             # Webdis 0.1.9 writes a late reply to whichever connection has replaced the one that
             # asked. Once we have hung up on it, each reply must echo a token of its request.
             token = f"r{secrets.token_hex(4)}" if self._has_hung_up else None
@@ -159,12 +255,10 @@ class Client:
                     response = session.get(f"{self.url}/{path}", **options)
             except requests.RequestException as error:
                 self._has_hung_up = True
-                raise _FailedAttempt(_describe(error, timeout)) from error
+                timed_out = HTTPStatus.REQUEST_TIMEOUT if _is_timeout(error) else None
+                raise _FailedAttempt(_describe(error, timeout), timed_out) from error
             self._has_answered = True
-            if response.status_code == 403:
-                raise self._forbidden(command)
-            if response.status_code != 200:
-                raise _FailedAttempt(f"it answered {command} with HTTP {response.status_code}")
+            self._check_status(command, response)
             if self._text_is_safe is None:
                 self._text_is_safe = _matches_checksum(response)
             return (
@@ -183,6 +277,17 @@ class Client:
             raise
         finally:
             self._idle.put(session)
+
+    def _check_status(self, command: str, response: requests.Response) -> None:
+        status, retry_after = response.status_code, response.headers.get("Retry-After")
+        if status == 429 or (status == 503 and retry_after):
+            raise _RateLimited(retry_after)
+        if status == 403:
+            raise self._forbidden(command)
+        if status != 200:
+            # A proxy that gave up on Webdis has hung up on it for us.
+            self._has_hung_up |= status == 504
+            raise _FailedAttempt(f"it answered {command} with HTTP {status}", status)
 
     def _forbidden(self, command: str) -> Forbidden:
         return Forbidden(
@@ -217,19 +322,22 @@ class Client:
         return reply
 
 
-def url_sized(arguments: Iterable[Item], spare: int = 0) -> Iterator[list[Item]]:
-    """Split arguments into groups that fit one request, with `spare` bytes left for others."""
+def url_sized(arguments: Iterable[Item], longest: int = LONGEST_URL) -> Iterator[list[Item]]:
+    """Split arguments into groups that take at most `longest` bytes of a request."""
     group: list[Item] = []
-    size = spare
+    size = 0
     for argument in arguments:
-        length = len(_encoded(argument)) + 1
-        if group and size + length > LONGEST_URL:
+        if group and size + _length(argument) > longest:
             yield group
-            group, size = [], spare
+            group, size = [], 0
         group.append(argument)
-        size += length
+        size += _length(argument)
     if group:
         yield group
+
+
+def _length(argument: object) -> int:
+    return len(_encoded(argument)) + 1
 
 
 def _matches_checksum(response: requests.Response) -> bool:
@@ -260,10 +368,16 @@ def _configured_host() -> tuple[str, str]:
     return url, f"{parts.hostname}:{port}"
 
 
+def _first_cause(error: BaseException) -> BaseException:
+    return _first_cause(error.__context__) if error.__context__ else error
+
+
+def _is_timeout(error: requests.RequestException) -> bool:
+    """requests calls a time-out in mid-reply a ConnectionError."""
+    return isinstance(error, requests.Timeout) or isinstance(_first_cause(error), socket.timeout)
+
+
 def _describe(error: requests.RequestException, timeout: float) -> str:
-    if isinstance(error, requests.Timeout):
+    if _is_timeout(error):
         return f"it timed out after {timeout:g} s of silence"
-    cause: BaseException = error
-    while cause.__context__:
-        cause = cause.__context__
-    return f"the connection failed ({cause})"
+    return f"the connection failed ({_first_cause(error)})"

@@ -5,15 +5,19 @@ A preparation is one sequencing of a sample, and is named `<tag>_<sample>`.
 
 from __future__ import annotations
 
+import difflib
+import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from ..messages import few
-from ..progress import Progress
 from .client import Client
 from .metadata import SUMMARY_HINT, samples, typeable
 
 MOST_LISTED = 12
+# The lists of all Qiita's contexts come to about 100 MB, so only some are ever read: the first few,
+# and any others that fit within this many preparations.
+ALWAYS_READ, MOST_PREPARATIONS = 3, 100_000
 
 
 def sample_of(preparation: str) -> str:
@@ -73,45 +77,82 @@ def candidates(part: str, names: Collection[str]) -> list[str]:
     return [name for name in containing if name.casefold() == wanted] or containing
 
 
-def list_holders(
-    client: Client, names: Sequence[str], ids: Collection[str], progress: Progress, empty: bool
-) -> str:
-    """Lines for a message: the contexts with most of these ids, and with none if `empty`."""
-
-    def count(name: str) -> tuple[int, int]:
-        context = Context(client, name)
-        return len(set(map(sample_of, context.preparations(ids)))), len(context.samples)
-
-    counts = dict(zip(names, client.map(count, names, "Searching contexts", progress)))
-    ranked = sorted(counts, key=counts.__getitem__, reverse=True)
-    lines = [
-        f"\n  {name}: "
-        + (f"{counts[name][0]:,} matching, of " if ids else "")
-        + samples(counts[name][1])
-        for name in ranked
-        if empty or counts[name][0]
-    ]
-    more = len(lines) - MOST_LISTED
-    return "".join(lines[:MOST_LISTED]) + (f"\n  and {more:,} more" if more > 0 else "")
-
-
-def unresolved_context(
-    client: Client, part: str, names: Sequence[str], ids: Collection[str], progress: Progress
-) -> ValueError:
-    """The refusal of a context that is unknown or ambiguous, for a search that found `ids`."""
-    if several := candidates(part, names):
-        return ValueError(
-            f"The context {few([part])} is part of {len(several):,} names:"
-            f"{list_holders(client, several, ids, progress, empty=True)}\nGive more of the name."
+def resolve(part: str, names: Collection[str]) -> str:
+    """The one context that a name or a part of one means."""
+    found = matching(part, names)
+    if len(found) > 1:
+        raise ValueError(
+            f"The context {few([part])} is part of {len(found):,} names:{_lines(found)}\n"
+            f"Give more of the name. {SUMMARY_HINT} shows which hold your samples."
         )
-    holders = list_holders(client, names, ids, progress, empty=not ids)
-    return ValueError(
-        f"There is no context {few([part])}. Names change when Qiita reprocesses its data. "
-        + (other_contexts(holders) if ids else f"Choose one of these:{holders}")
+    return found[0]
+
+
+def matching(part: str, names: Collection[str]) -> list[str]:
+    """The `candidates`, of which there must be some."""
+    if found := candidates(part, names):
+        return found
+    raise ValueError(
+        f"There is no context {few([part])}. Names change when Qiita reprocesses its data. The "
+        f"nearest:{_lines(most_alike(part, names))}\nChoose one. {SUMMARY_HINT} lists them all."
     )
 
 
-def other_contexts(holders: str) -> str:
-    if not holders:
-        return f"No other context holds these samples. Choose other values with {SUMMARY_HINT}."
-    return f"Choose a context that holds these samples:{holders}"
+def most_alike(part: str, names: Iterable[str]) -> list[str]:
+    """The names by the words that they share with `part`, such as V4 or 150nt, then by spelling."""
+    part = part.casefold()
+
+    def likeness(name: str) -> tuple[int, float]:
+        ours, theirs = (set(re.findall(r"[^\W_]+", text)) for text in (part, name.casefold()))
+        return len(ours & theirs), difflib.SequenceMatcher(None, part, name.casefold()).ratio()
+
+    return sorted(names, key=likeness, reverse=True)
+
+
+def count_preparations(client: Client, names: Sequence[str]) -> dict[str, int]:
+    def count(name: str) -> int:
+        return client.call("SCARD", f"{name}:samples-represented")
+
+    return dict(zip(names, client.map(count, names, "Sizing contexts")))
+
+
+def affordable(sizes: Mapping[str, int]) -> list[str]:
+    """The contexts whose lists are worth downloading, given in order of interest."""
+    chosen: list[str] = []
+    total = 0
+    for name, size in sizes.items():
+        if len(chosen) < ALWAYS_READ or total + size <= MOST_PREPARATIONS:
+            chosen.append(name)
+            total += size
+    return chosen
+
+
+def other_holders(client: Client, context: str, names: Iterable[str], ids: Collection[str]) -> str:
+    """Advice for a message: which of the contexts most like this one hold these ids."""
+
+    def count(name: str) -> tuple[int, int]:
+        other = Context(client, name)
+        return len(set(map(sample_of, other.preparations(ids)))), len(other.samples)
+
+    others = most_alike(context, (name for name in names if name != context))
+    searched = affordable(count_preparations(client, others))
+    counts = dict(zip(searched, client.map(count, searched, "Searching contexts")))
+    holders = [
+        f"{name}: {counts[name][0]:,} matching, of {samples(counts[name][1])}"
+        for name in sorted(counts, key=counts.__getitem__, reverse=True)
+        if counts[name][0]
+    ]
+    if holders:
+        return f"Choose a context that holds these samples:{_lines(holders)}"
+    if len(searched) < len(others):
+        return (
+            f"Nor have they in the {len(searched):,} nearest of the {len(others):,} other "
+            f"contexts. Look for one with {SUMMARY_HINT}."
+        )
+    return f"No other context holds these samples. Choose other values with {SUMMARY_HINT}."
+
+
+def _lines(items: Sequence[str]) -> str:
+    more = len(items) - MOST_LISTED
+    lines = [*items[:MOST_LISTED], f"and {more:,} more"] if more > 0 else items
+    return "".join(f"\n  {line}" for line in lines)

@@ -10,14 +10,7 @@ from ..progress import Progress, silent
 from .build import Build, Rebuilt, spread_features
 from .cache import Cache
 from .client import Client, ServerError
-from .contexts import (
-    Context,
-    candidates,
-    describe_contexts,
-    list_holders,
-    other_contexts,
-    unresolved_context,
-)
+from .contexts import Context, candidates, describe_contexts, other_holders, resolve
 from .metadata import Metadata, samples
 from .selection import Selection
 from .transfer import Transfer
@@ -30,19 +23,19 @@ def fetch_samples(
     selection: Selection, context: str, connections: int = 4, progress: Progress = silent
 ) -> Counts:
     """Download the selected samples from the context with this name, or with it in its name."""
-    with Client(connections) as client:
-        for _ in range(ATTEMPTS):
+    with Client(connections, progress) as client:
+        for attempt in range(ATTEMPTS):
             with suppress(Rebuilt):
-                return _fetch_from_one_build(client, selection, context, progress)
+                return _fetch_from_one_build(client, selection, context, use_cache=not attempt)
     raise ServerError(
         f"The database of the redbiom server at {client.address} changed, or lacked feature "
         f"names, in each of {ATTEMPTS} attempts. It is probably being rebuilt: try again later."
     )
 
 
-def peek_features(context: str) -> list[str]:
+def peek_features(context: str, progress: Progress = silent) -> list[str]:
     """A few feature names; none if the context is unknown or ambiguous, which a fetch explains."""
-    with Client(1) as client:
+    with Client(1, progress) as client:
         found = candidates(context, describe_contexts(client))
         if len(found) != 1:
             return []
@@ -50,28 +43,19 @@ def peek_features(context: str) -> list[str]:
 
 
 def _fetch_from_one_build(
-    client: Client, selection: Selection, part: str, progress: Progress
+    client: Client, selection: Selection, part: str, use_cache: bool
 ) -> Counts:
     metadata = Metadata(client)
     names = list(describe_contexts(client))
-    found = candidates(part, names)
-    if len(found) != 1:
-        ids: set[str] = set()
-        with suppress(ValueError):  # The context is the first thing to put right.
-            ids = metadata.matching(selection.key, selection.values)
-        raise unresolved_context(client, part, names, ids, progress)
-
-    build = Build(client, found[0])
+    build = Build(client, resolve(part, names))
     listing = client.workers.submit(Context, client, build.context)
     ids = metadata.matching(selection.key, selection.values)
     context = listing.result()
 
     def no_data(subject: str) -> ValueError:
-        others = [name for name in names if name != context.name]
         return ValueError(
             f"None of the {subject} with {few(selection.values)} as {selection.key!r} has data "
-            f"in {context.name}. "
-            + other_contexts(list_holders(client, others, ids, progress, empty=False))
+            f"in {context.name}. {other_holders(client, context.name, names, ids)}"
         )
 
     matched = context.preparations(ids)
@@ -80,9 +64,11 @@ def _fetch_from_one_build(
     order = selection.draw_order(selection.narrow(matched, context, metadata))
 
     cache = Cache(client.url, context.name, build.fingerprint)
+    if not use_cache:
+        cache.discard()  # Its files may be stale, and in a folder that we cannot change.
     transfer = Transfer(client, build, cache)
     try:
-        sources = _draw(order, selection, transfer, progress)
+        sources = _draw(order, selection, transfer, client.report)
         transfer.finish()
     except Rebuilt:
         cache.discard()

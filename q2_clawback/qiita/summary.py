@@ -11,7 +11,15 @@ import pandas as pd
 
 from ..progress import Progress, silent
 from .client import Client, Forbidden, url_sized
-from .contexts import Context, describe_contexts, sample_of, study_of
+from .contexts import (
+    Context,
+    affordable,
+    count_preparations,
+    describe_contexts,
+    matching,
+    sample_of,
+    study_of,
+)
 from .metadata import Metadata, spellings, typeable
 
 MOST_VALUES = 2_000
@@ -20,7 +28,10 @@ MOST_CHECKED = 20_000
 
 
 class Summary(NamedTuple):
-    """`value` is a spelling that can be typed. `holdings` has a row per value and context."""
+    """`value` is a spelling that can be typed. `holdings` has a row per value and context.
+
+    A context whose list was not read has no holdings, and no number of `samples` in `contexts`.
+    """
 
     server: str
     distinct_values: int
@@ -30,10 +41,14 @@ class Summary(NamedTuple):
     empties_left_out: bool
 
 
-def summarize(key: str, progress: Progress = silent) -> Summary:
-    """Count the samples and studies of the commonest values, in all and in each context."""
-    with Client() as client:
+def summarize(key: str, part: str | None = None, progress: Progress = silent) -> Summary:
+    """Count the samples and studies of the commonest values, in all and in the chief contexts.
+
+    `part` keeps only the contexts that have it in their names.
+    """
+    with Client(progress=progress) as client:
         descriptions = describe_contexts(client)
+        names = matching(part, descriptions) if part else list(descriptions)
         column = Metadata(client).column(key)
         groups = [group for fold, group in spellings(column.values()).items() if fold]
         groups.sort(key=lambda group: -sum(group.values()))
@@ -46,8 +61,11 @@ def summarize(key: str, progress: Progress = silent) -> Summary:
             found = ((value, list(context.preparations(ids[value]))) for value in shown)
             return len(context.samples), {value: names for value, names in found if names}
 
-        names = list(descriptions)
-        surveys = dict(zip(names, client.map(survey, names, "Reading contexts", progress)))
+        sizes = count_preparations(client, names)
+        # Only Deblur's features are sequences, which class weights need.
+        chief = sorted(names, key=lambda name: ("deblur" not in name.casefold(), -sizes[name]))
+        read = affordable({name: sizes[name] for name in chief})
+        surveys = dict(zip(read, client.map(survey, read, "Reading contexts")))
         listed = {name: held for name, (_, held) in surveys.items()}
         empty = _empty_preparations(client, listed)
 
@@ -62,13 +80,14 @@ def summarize(key: str, progress: Progress = silent) -> Summary:
         (value, dict(group), *_sizes(sample_named.get(name, name) for name in ids[value]))
         for value, group in shown.items()
     ]
-    contexts = [(name, surveys[name][0], descriptions[name]) for name in names]
+    counted = {name: count for name, (count, _) in surveys.items()}
+    contexts = [(name, sizes[name], counted.get(name), descriptions[name]) for name in names]
     return Summary(
         client.address,
         len(groups),
         pd.DataFrame(values, columns=["value", "spellings", "samples", "studies"]),
         pd.DataFrame(holdings, columns=["value", "context", "samples", "studies"]),
-        pd.DataFrame(contexts, columns=["context", "samples", "description"]),
+        pd.DataFrame(contexts, columns=["context", "preparations", "samples", "description"]),
         empty is not None,
     )
 
@@ -100,11 +119,14 @@ def _empty_preparations(
     }
 
     def absent(keys: list[str]) -> list[str]:
-        present = client.call("EXISTS", *keys)
-        if present in (0, len(keys)):
-            return [] if present else keys
-        half = len(keys) // 2
-        return absent(keys[:half]) + absent(keys[half:])
+        found = []
+        for asked, present in client.call_in_batches("EXISTS", keys):
+            if not present:
+                found += asked
+            elif present < len(asked):
+                half = len(asked) // 2
+                found += absent(asked[:half]) + absent(asked[half:])
+        return found
 
     with suppress(Forbidden):
         return {pairs[key] for keys in client.map(absent, list(url_sized(pairs))) for key in keys}

@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 
 import numpy as np
 from scipy import sparse
 
 from ..counts import Counts
 from .cache import Batch
+
+
+def _split(batch: Batch, rows: np.ndarray) -> Iterator[tuple[str, tuple[np.ndarray, np.ndarray]]]:
+    """Each preparation with its rows and counts, where `rows` renumbers the batch's features."""
+    stops = np.cumsum(batch.lengths)
+    for name, start, stop in zip(batch.preparations, stops - batch.lengths, stops):
+        yield name, (rows[batch.rows[start:stop]], batch.counts[start:stop])
 
 
 class Columns:
@@ -21,10 +28,15 @@ class Columns:
     def add(self, batch: Batch, wanted: Container[str]) -> None:
         known = self._rows
         rows = np.array([known.setdefault(name, len(known)) for name in batch.features], np.int32)
-        stops = np.cumsum(batch.lengths)
-        for name, start, stop in zip(batch.preparations, stops - batch.lengths, stops):
-            if name in wanted:
-                self._columns[name] = rows[batch.rows[start:stop]], batch.counts[start:stop]
+        self._columns.update(pair for pair in _split(batch, rows) if pair[0] in wanted)
+
+    def holds(self, batch: Batch) -> bool:
+        """Whether each of the batch's preparations is here, with the same counts."""
+        rows = np.array([self._rows.get(name, -1) for name in batch.features], np.int32)
+        return all(
+            dict(zip(*column)) == dict(zip(*self._columns[name]))
+            for name, column in _split(batch, rows)
+        )
 
     def reads(self, preparation: str) -> int:
         return int(self._columns[preparation][1].sum())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import random
 import time
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import Future
@@ -12,7 +13,7 @@ from typing import Callable, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .build import Build
+from .build import Build, Rebuilt
 from .cache import Batch, Cache
 from .client import Client, Forbidden
 from .table import Columns
@@ -21,6 +22,8 @@ from .table import Columns
 SMALLEST_BATCH, LARGEST_BATCH, BATCH_SHARE = 8, 256, 1 / 8
 LONGEST_UNSAVED_SECONDS = 5
 READ_AHEAD = 64
+# How many of the cached preparations that a fetch uses are compared with the server's.
+FEWEST_CHECKED, MOST_CHECKED, CHECKED_SHARE = 3, 16, 1 / 10
 
 
 class Reply(NamedTuple):
@@ -38,7 +41,7 @@ class Transfer:
         self.columns = Columns()
         self._client, self._build, self._cache = client, build, cache
         self._by_index = build.allows_lists
-        self._downloaded = 0
+        self._downloaded = self._cached = self._checked = 0
 
     def fetch(self, preparations: Sequence[str], advance: Callable[[int], None]) -> None:
         """Get these preparations; `advance` is told how many of them have arrived."""
@@ -47,6 +50,8 @@ class Transfer:
             self.columns.add(batch, missing)
             missing.difference_update(batch.preparations)
             advance(len(preparations) - len(missing))
+
+        self._spot_check([name for name in preparations if name not in missing])
 
         done = len(preparations) - len(missing)
         wanted = [name for name in preparations if name in missing]
@@ -63,6 +68,16 @@ class Transfer:
         """Raise `Rebuilt` if what was downloaded may come from two builds."""
         if self._downloaded:
             self._build.confirm()
+
+    def _spot_check(self, cached: Sequence[str]) -> None:
+        """Raise `Rebuilt` if any of a few cached preparations has other counts on the server."""
+        self._cached += len(cached)
+        due = min(max(FEWEST_CHECKED, int(self._cached * CHECKED_SHARE)), MOST_CHECKED)
+        # Not seeded, so that each fetch checks others.
+        chosen = random.SystemRandom().sample(cached, min(due - self._checked, len(cached)))
+        self._checked += len(chosen)
+        if not all(map(self.columns.holds, self._batches(self._client.map(self._read, chosen)))):
+            raise Rebuilt
 
     def _download(
         self, preparations: Sequence[str], advance: Callable[[int], None]
@@ -113,19 +128,22 @@ class Transfer:
         return _reply(preparation, counts or {}, object)
 
     def _keep(self, replies: Collection[Reply]) -> None:
+        for batch in self._batches(replies):
+            self._cache.write(batch)
+            self.columns.add(batch, set(batch.preparations))
+
+    def _batches(self, replies: Collection[Reply]) -> Iterator[Batch]:
         # A batch has both kinds of reply only if the server forbids LRANGE in mid-download.
         for named in (False, True):
             if alike := [reply for reply in replies if (reply.features.dtype == object) == named]:
                 rows, features = pd.factorize(np.concatenate([reply.features for reply in alike]))
-                batch = Batch(
+                yield Batch(
                     [reply.preparation for reply in alike],
                     features.tolist() if named else self._build.names(features.tolist()),
                     np.array([reply.counts.size for reply in alike]),
                     rows,
                     np.concatenate([reply.counts for reply in alike]),
                 )
-                self._cache.write(batch)
-                self.columns.add(batch, set(batch.preparations))
 
 
 def _reply(preparation: str, counts: dict, feature_type: type) -> Reply:

@@ -43,6 +43,7 @@ def write_page(output_dir: str, key: str, summary: Any) -> None:
         output_dir,
         key=key,
         summary=summary,
+        counted=contexts.samples.count(),
         values=Table(
             "values",
             _headed(values[["value", "samples", "studies", "contexts", "spellings"]]),
@@ -53,7 +54,8 @@ def write_page(output_dir: str, key: str, summary: Any) -> None:
         ),
         contexts=Table(
             "contexts",
-            _headed(contexts.sort_values(["samples", "context"], ascending=[False, True])),
+            _headed(contexts.sort_values(["preparations", "context"], ascending=[False, True])),
+            {"Samples": "count"},
             page_size=10,
         ),
     )

@@ -7,6 +7,7 @@ from qiime2 import Artifact
 from q2_clawback.plugin import example_data
 from q2_clawback.plugin.qiita import FETCH_EXAMPLE, peek_features
 from q2_clawback.plugin.views import as_counts
+from q2_clawback.qiita import contexts
 from tests.support.command import qiime_environment
 from tests.support.qiita_world import ODD_IDS, V4
 
@@ -67,6 +68,14 @@ def test_the_page_leads_from_a_habitat_to_a_command(clawback, world, open_page):
         "qiime clawback fetch-Qiita-samples --p-metadata-key sample_type --p-metadata-value stool "
         f"--p-context {V4} --o-samples stool-samples.qza"
     )
+
+
+def test_the_page_says_which_contexts_were_not_counted(clawback, world, open_page, monkeypatch):
+    monkeypatch.setattr(contexts, "ALWAYS_READ", 1)
+    monkeypatch.setattr(contexts, "MOST_PREPARATIONS", 0)
+    page = open_page(clawback.summarize_Qiita_metadata_category_and_contexts(context="150nt")[0])
+    assert "only 1 of 2 contexts" in page.text(".warning")
+    assert [row["Samples"] for row in page.rows("contexts")] == ["14", "\N{EN DASH}"]
 
 
 def test_the_page_says_when_no_sample_has_data(clawback, world, open_page):

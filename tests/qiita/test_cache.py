@@ -1,16 +1,20 @@
+import os
 import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
+from q2_clawback.qiita import cache
 from q2_clawback.qiita.cache import Cache, cache_folder
 from q2_clawback.qiita.client import ServerError
 from tests.support.proxy import Proxy, sample_in
 from tests.support.qiita_world import V4, V4_SHORT, as_frame, fetch, load_stool, random_table
 
+DAY = 24 * 3600
 FETCH = "import sys, tests.support.qiita_world as world; world.fetch().to_pickle(sys.argv[1])"
 
 
@@ -36,13 +40,65 @@ def expected_from(table):
     return as_frame(table.remove_empty(inplace=False)).add_suffix(".1").sort_index(axis=1)
 
 
-def test_no_sample_is_downloaded_twice(stool_server):
+def test_only_a_few_samples_are_downloaded_again_as_a_check(stool_server):
     with Proxy(stool_server) as proxy:
         some = fetch(max_samples=20)
+        for options, expected, downloads in [
+            ({}, stool_server.expected, 40 + 3),
+            ({}, stool_server.expected, 6),
+            ({"max_samples": 20}, some, 3),
+        ]:
+            proxy.reset()
+            assert fetch(**options).equals(expected)
+            assert len(proxy.samples) == downloads
+
+
+@pytest.mark.parametrize(("days", "downloads"), [(29, 6), (31, 60)])
+def test_samples_expire_after_thirty_days(stool_server, days, downloads):
+    with Proxy(stool_server) as proxy:
+        fetch()
+        for entry in entries():
+            os.utime(entry, (time.time() - days * DAY,) * 2)
+        proxy.reset()
         assert fetch().equals(stool_server.expected)
-        assert fetch().equals(stool_server.expected)
-        assert fetch(max_samples=20).equals(some)
+    assert len(proxy.samples) == downloads
+
+
+def test_touching_a_file_does_not_renew_it(stool_server, monkeypatch):
+    with Proxy(stool_server) as proxy:
+        fetch()
+        old, later = entries(), time.time() + 31 * DAY
+        for entry in old:
+            os.utime(entry, (later, later))
+        monkeypatch.setattr(cache, "time", SimpleNamespace(time=lambda: later, mktime=time.mktime))
+        proxy.reset()
+        fetch()
     assert len(proxy.samples) == 60
+    assert not set(old) & set(entries())
+
+
+@pytest.mark.parametrize("route", [None, 403], ids=["lists", "script"])
+@pytest.mark.parametrize("removable", [True, False])
+def test_counts_that_change_behind_the_same_fingerprint(empty_host, monkeypatch, route, removable):
+    """Two features swap counts in all but two samples, so any three samples give it away."""
+    names = [f"1.s{number}" for number in range(20)]
+    empty_host.write_metadata("sample_type", dict.fromkeys(names, "stool"))
+    empty_host.write_context(V4, ["AA", "CC"], [(f"1_{name}", [0, 1], [5, 9]) for name in names])
+    with Proxy(empty_host, fault=lambda _, words: route if words[0] == "LRANGE" else None):
+        fetch()
+        if not removable:
+            monkeypatch.setattr(cache, "shutil", SimpleNamespace(rmtree=lambda *_, **__: None))
+        empty_host.write_context(V4, [], [(f"1_{name}", [0, 1], [9, 5]) for name in names[2:]])
+        assert fetch().sum(axis=1).to_dict() == {"AA": 18 * 9 + 2 * 5, "CC": 18 * 5 + 2 * 9}
+
+
+def test_each_fetch_checks_other_samples(stool_server):
+    with Proxy(stool_server) as proxy:
+        fetch()
+        proxy.reset()
+        fetch()
+        fetch()
+    assert len(set(proxy.samples)) > 6
 
 
 def test_hosts_and_contexts_are_kept_apart(empty_host, stool_server):
@@ -67,8 +123,8 @@ def test_after_kill_9_only_what_is_missing_is_fetched(stool_server, tmp_path):
         proxy.fault = None
         proxy.reset()
         assert fetch().equals(stool_server.expected)
-    assert len(proxy.samples) == 36
-    assert not set(proxy.samples) & set(answered)
+    assert len(proxy.samples) == 36 + 3
+    assert len(set(proxy.samples) & set(answered)) == 3
 
 
 def test_two_processes_share_the_cache(stool_server, tmp_path):
@@ -78,7 +134,7 @@ def test_two_processes_share_the_cache(stool_server, tmp_path):
         proxy.reset()
         for table in (*map(pd.read_pickle, outputs), fetch()):
             assert table.equals(stool_server.expected)
-    assert proxy.samples == []
+    assert len(proxy.samples) == 6
 
 
 def flipped(content, at):
@@ -96,7 +152,7 @@ def test_only_a_damaged_entry_is_fetched_again(stool_server, damage):
         proxy.reset()
         assert fetch().equals(stool_server.expected)
         assert fetch().equals(stool_server.expected)
-    assert 0 < len(proxy.samples) <= 8
+    assert 5 + 6 < len(proxy.samples) <= 5 + 6 + 8
 
 
 def test_damage_to_any_byte_never_changes_a_count(world):

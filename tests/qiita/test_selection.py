@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from q2_clawback.qiita import contexts
 from q2_clawback.qiita.metadata import folded, typeable
 from q2_clawback.qiita.selection import Selection
 from tests.support.proxy import Proxy
@@ -57,10 +58,23 @@ def test_an_unknown_key_is_refused_with_the_nearest(world):
     assert "'host_taxid' (5 samples)" in refusal(world, key="host_taxon")
 
 
-def test_an_unknown_context_lists_those_that_hold_the_samples(world):
-    message = refusal(world, "air", context="Deblur-V4-780653")
-    assert f"{V4_SHORT}: 1 matching, of 2 samples" in message
-    assert V4 not in message
+@pytest.mark.parametrize("context", ["Deblur-V4-100nt-780653", "V4-150nt"])
+def test_a_mistyped_or_ambiguous_context_costs_only_the_list_of_names(world, context):
+    with Proxy(world) as proxy, pytest.raises(ValueError, match="context"):
+        fetch(context=context)
+    assert proxy.requests == [["HGETALL", "state:contexts"]]
+
+
+def test_an_unknown_context_is_refused_with_the_nearest_first(world):
+    assert f"nearest:\n  {V4_SHORT}\n  {V4}\n" in refusal(world, context="Deblur-V4-100nt-780653")
+
+
+def test_the_search_for_other_contexts_reads_only_the_nearest_large_ones(world, monkeypatch):
+    monkeypatch.setattr(contexts, "ALWAYS_READ", 1)
+    monkeypatch.setattr(contexts, "MOST_PREPARATIONS", 3)
+    with Proxy(world) as proxy, pytest.raises(ValueError, match="1 nearest of the 2 other"):
+        fetch("dust")
+    assert ["SMEMBERS", f"{OTUS}:samples-represented"] not in proxy.requests
 
 
 def test_the_context_is_checked_first(world):
@@ -79,7 +93,7 @@ def test_samples_without_data_in_the_context(world):
 def test_a_part_of_a_context_resolves_unless_it_is_ambiguous(world):
     assert list(fetch(context="v4-100NT")) == ["1.a.20"]
     message = refusal(world, context="V4-150nt")
-    assert f"{V4}: 5 matching, of 14 samples\n  {OTUS}: 2 matching, of 2 samples" in message
+    assert f"part of 2 names:\n  {V4}\n  {OTUS}\n" in message
 
 
 def test_the_exact_name_of_a_context_wins(empty_host):

@@ -8,6 +8,7 @@ from q2_clawback.qiita import client
 from q2_clawback.qiita.client import Client, ServerError, url_sized
 from q2_clawback.qiita.fetch import fetch_samples
 from q2_clawback.qiita.selection import Selection
+from q2_clawback.qiita.transfer import FEWEST_CHECKED
 from tests.support.proxy import Proxy, sample_in
 from tests.support.qiita_world import V4, as_frame, fetch, load_stool, random_table
 from tests.support.redbiom_server import RedbiomServer, free_ports
@@ -48,11 +49,7 @@ def test_a_repeated_feature_and_an_empty_sample_agree_with_redbiom(empty_host):
     preparations = [("1_1.a", [0, 1, 0], [5, 6, 7]), ("1_1.b", [], [])]
     empty_host.write_context(V4, ["AA", "CC"], preparations)
     assert fetch().equals(as_frame(empty_host.stock_table(V4, ["1.a"])))
-    with Proxy(empty_host) as proxy:
-        fetch()
-        proxy.reset()
-        assert list(fetch()) == ["1.a.1"]
-    assert proxy.samples == []
+    assert list(fetch()) == ["1.a.1"]
 
 
 @pytest.mark.parametrize("connections", [1, 4])
@@ -84,7 +81,7 @@ def test_a_lasting_fault_is_explained_and_a_rerun_resumes(stool_server, fault, c
         proxy.fault = None
         proxy.reset()
         assert fetch().equals(stool_server.expected)
-    assert 0 < len(proxy.samples) < 60
+    assert FEWEST_CHECKED < len(proxy.samples) < 60
 
 
 def test_a_hung_server_times_out(stool_server, short_timeouts):

@@ -22,8 +22,9 @@ class Proxy:
     """Is REDBIOM_HOST inside a `with` block.
 
     `fault` is called with each request's number and words. It returns None to pass the request
-    on, an HTTP status, a Redis error such as "NOSCRIPT ...", "drop", "stall", "cut", or one
-    of two faults that HTTP cannot see: "shorten" and "strip headers".
+    on, an HTTP status (alone, or with a dictionary of headers), a Redis error such as
+    "NOSCRIPT ...", "drop", "stall", "cut", or one of two faults that HTTP cannot see: "shorten" and
+    "strip headers".
     """
 
     def __init__(self, server, delay=0.0, fault=None):
@@ -95,6 +96,8 @@ class _Handler(BaseHTTPRequestHandler):
             return b""
         if isinstance(fault, int):
             return _response(fault, b"")
+        if isinstance(fault, tuple):
+            return _response(fault[0], b"", fault[1])
         if fault not in (None, "cut", "shorten", "strip headers"):
             return _response(200, json.dumps({words[0]: [False, fault]}).encode())
         self.upstream.request(self.command, self.path, body or None)
