@@ -1,13 +1,15 @@
 """How the scores of a cross-validation are stored: a folder of plain TSV tables."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from qiime2.plugin import SemanticType, TextFileFormat, ValidationError, model
 
-from ..evaluation.scores import COLUMNS, Scores
+from ..evaluation.scores import COLUMNS, REMEDY, Scores, check_scores, parse_table
 
 ClawbackScores = SemanticType("ClawbackScores")
 ClawbackFoldScores = SemanticType("ClawbackFoldScores")
@@ -34,27 +36,27 @@ class ClawbackScoresDirectoryFormat(model.DirectoryFormat):
     settings = model.File("settings.tsv", format=ClawbackScoreTableFormat)
 
 
-def _read_table(path: Path, rows: Any = None) -> pd.DataFrame:
-    """Columns that a later version may add are ignored."""
-    columns = COLUMNS[path.stem]
+@contextmanager
+def _as_validation_error() -> Iterator[None]:
     try:
-        table = pd.read_csv(
-            path,
-            sep="\t",
-            usecols=list(columns),
-            dtype=columns,
-            nrows=rows,
-            # A habitat may be called NA.
-            keep_default_na=False,
-            na_values={name: [""] for name, kind in columns.items() if kind is float},
-            float_precision="round_trip",
-        )
+        yield
     except ValueError as error:
-        raise ValidationError(
-            f"{path.name} must have the columns {', '.join(columns)}, filled as cross-validate "
-            f"fills them: {error}"
+        raise ValidationError(str(error)) from error
+
+
+@_as_validation_error()
+def _read_table(path: Path, rows: Any = None) -> pd.DataFrame:
+    try:
+        # A habitat may be called NA. Read as a row, the header fixes the number of columns.
+        cells = pd.read_csv(path, sep="\t", header=None, dtype=str, na_filter=False, nrows=rows)
+    except ValueError as error:
+        cause = str(error).strip()
+        raise ValueError(
+            f"{path.name} is not a tab-separated UTF-8 table: {cause}. {REMEDY}"
         ) from error
-    return _replace_in_text(table[list(columns)], path.stem, GUARDED, "")
+    cells = cells.set_axis(cells.iloc[0].tolist(), axis=1).iloc[1:]
+    table = parse_table(path.stem, cells.loc[:, ~cells.columns.duplicated()])
+    return _replace_in_text(table, path.stem, GUARDED, "")
 
 
 def _replace_in_text(table: pd.DataFrame, name: str, old: re.Pattern, new: str) -> pd.DataFrame:
@@ -78,6 +80,16 @@ def view_scores(folder: ClawbackScoresDirectoryFormat) -> pd.DataFrame:
     return _read_table(Path(str(folder), "scores.tsv"))
 
 
+def check_every_fold(data: Scores, level: str) -> None:
+    with _as_validation_error():
+        check_scores(data)
+
+
+def check_own_fold(data: Scores, level: str) -> None:
+    with _as_validation_error():
+        check_scores(data, every_fold=False)
+
+
 def register(plugin: Any) -> None:
     plugin.register_formats(ClawbackScoreTableFormat, ClawbackScoresDirectoryFormat)
     plugin.register_semantic_types(ClawbackScores, ClawbackFoldScores)
@@ -85,3 +97,5 @@ def register(plugin: Any) -> None:
         plugin.register_semantic_type_to_format(semantic_type, ClawbackScoresDirectoryFormat)
     for transformer in (write_scores, read_scores, view_scores):
         plugin.register_transformer(transformer)
+    plugin.register_validator(ClawbackScores)(check_every_fold)
+    plugin.register_validator(ClawbackFoldScores)(check_own_fold)
