@@ -18,6 +18,8 @@ UNNAMED = "Unnamed"
 EMPTY_RANKS = "Empty ranks only"
 OUTCOMES = (SAME, DEEPER, SHALLOWER, DIFFERENT, UNNAMED)
 CHANGES = (SAME, DEEPER, SHALLOWER, DIFFERENT, EMPTY_RANKS)
+# Where species stand in labels whose ranks have no prefixes.
+SPECIES_TITLES = ("Species", "Level 7")
 
 
 class Comparison(NamedTuple):
@@ -26,7 +28,10 @@ class Comparison(NamedTuple):
     overall: pd.DataFrame  # by change
     by_rank: pd.DataFrame  # by rank and outcome
     changed: pd.DataFrame  # a row for each changed call, most abundant first
-    taxa: pd.DataFrame  # a row for each name that lost or gained a variant
+    taxa: pd.DataFrame  # a row for each name that either classification gives
+    undecided: pd.DataFrame  # a row for each variant that may be an organism that it is not called
+    species: str | None  # the title of the rank of species, if any call reaches it
+    has_candidates: bool
     has_reads: bool
     only_baseline: int
     only_weighted: int
@@ -70,6 +75,25 @@ def compare(
             "weighted_confidence": _confidences(after)[rows],
         }
     )
+    species = next((title for title in SPECIES_TITLES if title in lineages.titles), None)
+    stops = names.copy()
+    stops[~lineages.is_named.any(axis=1)] = ""
+    if species:
+        stops[lineages.is_named[:, lineages.titles.index(species)]] = ""
+    variants = pd.DataFrame(
+        {
+            "variant": ids,
+            "reads": abundance,
+            "baseline": spellings[old],
+            "weighted": spellings[new],
+            "stops_at": [
+                ", ".join(filter(None, dict.fromkeys(p))) for p in zip(stops[old], stops[new])
+            ],
+            "candidates": _candidates(before, after),
+        }
+    )
+    has_candidates = "Candidates" in before or "Candidates" in after
+    undecided = variants[variants["candidates" if has_candidates else "stops_at"] != ""]
     ranks = range(len(lineages.titles))
     return Comparison(
         overall=_tally(change, CHANGES, abundance),
@@ -81,6 +105,9 @@ def compare(
             [_fates(lineages, rank, old, new, abundance, names) for rank in reversed(ranks)],
             ignore_index=True,
         ),
+        undecided=undecided.sort_values("reads", ascending=False, kind="stable"),
+        species=species,
+        has_candidates=has_candidates,
         has_reads=reads is not None,
         only_baseline=len(baseline) - len(ids),
         only_weighted=len(weighted) - len(ids),
@@ -145,6 +172,18 @@ def _confidences(calls: pd.DataFrame) -> np.ndarray:
     return np.where(values >= 0, values, np.nan)
 
 
+def _candidates(before: pd.DataFrame, after: pd.DataFrame) -> np.ndarray:
+    """They depend on the read and not on the weights, so either classification's will do."""
+    old, new = (
+        calls.reindex(columns=["Candidates"])["Candidates"]
+        .astype(object)
+        .fillna("")
+        .to_numpy(object)
+        for calls in (before, after)
+    )
+    return np.where(new != "", new, old)
+
+
 def _fates(
     lineages: Taxonomy,
     rank: int,
@@ -157,7 +196,7 @@ def _fates(
     clade_of = np.where(lineages.is_named[:, rank], lineages.clade[:, rank], -1)
     before, after = clade_of[old], clade_of[new]
     moved = before != after
-    clades = np.setdiff1d(np.union1d(before[moved], after[moved]), [-1])
+    clades = np.setdiff1d(np.union1d(before, after), [-1])
 
     def total(clade: np.ndarray, amounts: np.ndarray | None = None) -> np.ndarray:
         return np.bincount(clade + 1, amounts, len(lineages.paths) + 1)[clades + 1]

@@ -12,10 +12,13 @@ is not available; logarithmic axes get plain numbers. pyplot is not used, so not
 
 from __future__ import annotations
 
+import base64
+import gzip
 import io
 import re
 import warnings
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from matplotlib import rc_context
@@ -49,6 +52,14 @@ class Chart:
     template = "chart.html"
 
     def save(self, folder: Path) -> None:
+        (folder / f"{self.name}.svg").write_bytes(self._svg)
+
+    def packed(self) -> str:
+        """The file, for the page to hold: opened from disk, a page may not read its neighbours."""
+        return base64.b64encode(gzip.compress(self._svg, mtime=0)).decode()
+
+    @cached_property
+    def _svg(self) -> bytes:
         for axes in self.figure.axes:
             for axis in (axes.xaxis, axes.yaxis):
                 if isinstance(axis.get_major_formatter(), LogFormatter):
@@ -62,7 +73,7 @@ class Chart:
             # The browser draws the text, with fonts that have the letters which matplotlib's lack.
             warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
             self.figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
-        (folder / f"{self.name}.svg").write_text(NOT_XML.sub("", svg.getvalue()), encoding="utf-8")
+        return NOT_XML.sub("", svg.getvalue()).encode()
 
 
 def new_axes(width: float = 7.0, height: float = 3.8, **properties: object) -> Axes:

@@ -13,6 +13,7 @@ from .page import render
 from .table import Table
 
 COLOURS = {"Deeper": PALETTE[0], "Shallower": GREY, "Different": PALETTE[1]}
+VARIANT_FORMATS = {"Variant": "id", "Reads": "count", "Baseline": "lineage", "Weighted": "lineage"}
 
 
 def write_comparison(output_dir: str | Path, comparison: Any) -> None:
@@ -31,13 +32,22 @@ def write_comparison(output_dir: str | Path, comparison: Any) -> None:
         totals=comparison.overall.sum(),
         shares=shares,
         deepest=deepest,
+        named={unit: _named_shares(by_rank, comparison.species or deepest, unit) for unit in units},
         vanished=((taxa["rank"] == deepest) & (taxa["weighted_variants"] == 0)).sum(),
         other_reference=top["Different"] > top["Same"],
         charts=[_chart(by_rank, unit) for unit in units],
         ranks=_ranks_table(by_rank, units),
         taxa=_taxa_table(taxa, units[0]),
         calls=_calls_table(comparison.changed, comparison.has_reads),
+        undecided=_undecided_table(comparison),
     )
+
+
+def _named_shares(by_rank: pd.DataFrame, rank: str, unit: str) -> tuple[float, float]:
+    """The shares that have a name at this rank, in the baseline and with weights."""
+    shares = by_rank.loc[rank, unit] / by_rank.loc[rank, unit].sum()
+    both = shares["Same"] + shares["Different"]
+    return both + shares["Shallower"], both + shares["Deeper"]
 
 
 def _wide(by_rank: pd.DataFrame, unit: str) -> pd.DataFrame:
@@ -73,7 +83,8 @@ def _taxa_table(taxa: pd.DataFrame, unit: str) -> Table:
     fates = {
         "Vanished": taxa["weighted_variants"] == 0,
         "Lost calls": taxa["lost_variants"] > 0,
-        "Only gained": taxa["baseline_variants"] > 0,
+        "Appeared": taxa["baseline_variants"] == 0,
+        "Only gained": taxa["weighted_variants"] > taxa["baseline_variants"],
     }
     fate = np.select(list(fates.values()), range(len(fates)), len(fates))
     amounts = {f"Baseline {unit}": before, f"Weighted {unit}": after, f"Overruled {unit}": lost}
@@ -81,15 +92,22 @@ def _taxa_table(taxa: pd.DataFrame, unit: str) -> Table:
         {
             "Taxon": taxa["name"],
             "Rank": taxa["rank"],
-            "Fate": np.array([*fates, "Appeared"], object)[fate],
+            "Fate": np.array([*fates, "Unchanged"], object)[fate],
             **amounts,
             "Mostly became": taxa["became"],
             "Lineage": taxa["lineage"],
         }
     )
-    order = np.lexsort((-after, -lost, fate, pd.factorize(taxa["rank"])[0]))
+    order = np.lexsort((-after, -lost, fate, pd.factorize(taxa["rank"])[0], fate == len(fates)))
     formats = {**dict.fromkeys(amounts, "count"), "Lineage": "lineage"}
     return Table("taxa", frame.iloc[order], formats, filters=["Rank", "Fate"], page_size=10)
+
+
+def _undecided_table(comparison: Any) -> Table:
+    frame = comparison.undecided.rename(columns=lambda name: name.replace("_", " ").capitalize())
+    present = {"Reads": comparison.has_reads, "Candidates": comparison.has_candidates}
+    frame = frame[[heading for heading in frame if present.get(heading, True)]]
+    return Table("candidates", frame, {**VARIANT_FORMATS, "Candidates": "list"}, page_size=10)
 
 
 def _calls_table(changed: pd.DataFrame, has_reads: bool) -> Table:
@@ -109,5 +127,6 @@ def _calls_table(changed: pd.DataFrame, has_reads: bool) -> Table:
     if not has_reads:
         del headings["reads"]
     frame = changed[list(headings)].rename(columns=headings)
-    formats = {"Variant": "id", "Reads": "count", "Baseline": "lineage", "Weighted": "lineage"}
-    return Table("changed-calls", frame, formats, filters=["Change", "From rank"], page_size=10)
+    return Table(
+        "changed-calls", frame, VARIANT_FORMATS, filters=["Change", "From rank"], page_size=10
+    )

@@ -9,14 +9,18 @@ A column is shown by its dtype, as `text`, `count` or `number`, unless `formats`
     bar       the same, with a bar
     lineage   text that wraps between ranks
     id        one line of fixed-width text, cut short: hashes and sequences
+    list      a long text, in a box that scrolls
     copy      fixed-width text with a button that copies it
 
-Each column in `filters` gets a menu of its values. The browser draws one page of rows at a time,
-from data inside the page, so 200,000 rows stay quick and nothing is fetched.
+Each column in `filters` gets a menu of its values. A column of rank titles sorts from the top rank
+down. The browser draws one page of rows at a time, from data inside the page, so 200,000 rows stay
+quick and nothing is fetched. A repeated text is stored once and a number in full, so round the
+figures of a long table. The link downloads the rows that the search leaves, in the order shown.
 """
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -26,8 +30,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..weights.lineages import RANK_TITLES
+
 CELL_BREAK = re.compile(r"[\t\r\n\0]")
 FORMULA = re.compile(r"\s*[=+\-@]")
+# A numbered level stands where it would among the usual seven, which start at the kingdom.
+RANK_ORDER = {title.casefold(): place for place, title in enumerate(RANK_TITLES.values())}
+RANK_ORDER.update({f"level {level}": level for level in range(1, 100)})
 
 
 @dataclass(frozen=True)
@@ -49,21 +58,21 @@ class Table:
             column: dict[str, Any] = {"heading": str(heading)}
             if _is_numeric(values):
                 usual = "count" if pd.api.types.is_integer_dtype(values) else "number"
-                numbers = values.to_numpy(float, na_value=np.nan)
-                column["values"] = np.where(np.isfinite(numbers), numbers, None).tolist()
+                column["values"] = _as_numbers(values)
             else:
                 usual = "text"
                 texts = _as_text(values)
                 distinct = texts.unique().tolist()
-                column["texts"] = sorted(distinct, key=str.casefold)
+                are_ranks = all(text.casefold() in RANK_ORDER for text in distinct if text)
+                column["texts"] = sorted(distinct, key=_rank_order if are_ranks else str.casefold)
                 column["values"] = pd.Index(column["texts"], object).get_indexer(texts).tolist()
                 if heading in self.filters:
-                    column["menu"] = distinct
+                    column["menu"] = column["texts"] if are_ranks else distinct
             columns.append({**column, "format": self.formats.get(heading, usual)})
         return columns
 
     def save(self, folder: Path) -> None:
-        """Write every row as TSV, with numbers in full."""
+        """Write every row as TSV, for programs that read the exported folder."""
         inert = pd.concat(
             [
                 values if _is_numeric(values) else _as_text(values).map(_as_cell)
@@ -72,11 +81,26 @@ class Table:
             axis=1,
         )
         headings = [_as_cell(str(heading)) for heading in self.frame.columns]
-        inert.to_csv(folder / f"{self.name}.tsv", sep="\t", header=headings, index=False)
+        inert.to_csv(
+            folder / f"{self.name}.tsv",
+            sep="\t",
+            header=headings,
+            index=False,
+            float_format=lambda number: str(number).removesuffix(".0"),
+        )
 
 
 def _is_numeric(values: pd.Series) -> bool:
     return values.dtype.kind in "iuf"
+
+
+def _as_numbers(values: pd.Series) -> list[float | None]:
+    numbers = values.to_numpy(float, na_value=np.nan).tolist()
+    return [int(n) if n.is_integer() else n if math.isfinite(n) else None for n in numbers]
+
+
+def _rank_order(title: str) -> int:
+    return RANK_ORDER.get(title.casefold(), len(RANK_ORDER))
 
 
 def _as_text(values: pd.Series) -> pd.Series:

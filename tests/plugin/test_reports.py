@@ -38,6 +38,8 @@ def test_summary_of_one_set(clawback, open_page):
         ("C", "1e-5%"),
     ]
     assert len(page.find_all("img")) == 3
+    assert page.text(".answer + .note").startswith("The offset is the small weight")
+    assert "says how much of the weight" in page.text().partition("confusion index")[2][:40]
 
 
 def test_summary_of_several_sets_with_their_reference(clawback, open_page, reference):
@@ -115,7 +117,7 @@ def test_comparison_shows_an_overruled_pathogen(clawback, open_page):
         "Different": "2",
         "Unnamed": "0",
     }
-    assert page.find_all(".warning") == []
+    assert not any(warning.is_displayed() for warning in page.find_all(".warning"))
 
 
 @pytest.mark.parametrize("label", ["k__A; p__B", "Unassigned"])
@@ -124,14 +126,15 @@ def test_comparison_without_changes_as_a_plain_function(open_page, tmp_path, lab
     q2_clawback.compare_classifications(tmp_path, calls, calls)
     page = open_page(tmp_path)
     assert page.text(".answer").startswith("The weights changed no call")
-    assert page.rows("changed-calls") == page.rows("taxa") == []
+    assert page.rows("changed-calls") == []
+    assert {row["Fate"] for row in page.rows("taxa")} <= {"Unchanged"}
 
 
 def test_comparison_says_what_it_left_out_and_doubts_other_references(open_page, tmp_path):
     baseline, weighted = pd.Series({"a": "k__A", "b": "k__A"}), pd.Series({"a": "d__A"})
     samples = biom.Table(np.array([[1], [7]]), ["a", "c"], ["s"])
     q2_clawback.compare_classifications(tmp_path, baseline, weighted, samples)
-    references, variants, reads = (w.text for w in open_page(tmp_path).find_all(".warning"))
+    references, variants, reads = (w.text for w in open_page(tmp_path).find_all("main > .warning"))
     assert "different references" in references
     assert variants.startswith("Left out: 1 variant only in the baseline")
     assert reads.startswith("Left out: 7 reads")

@@ -47,3 +47,12 @@ def test_long_labels_keep_both_ends():
 
 def test_chart_is_shown_with_its_alt_text(page_of, chart):
     assert page_of(chart).find("#chart-lines img").get_attribute("alt") == 'Four "lines"'
+
+
+def test_the_link_downloads_the_chart_and_stays_on_the_page(page_of, chart):
+    page = page_of(chart)
+    saved = page.download("#chart-lines a")
+    assert saved.name == "lines.svg"
+    assert saved.read_bytes() == (page.folder / "lines.svg").read_bytes()
+    assert len(page.driver.window_handles) == 1
+    assert page.driver.current_url.endswith("index.html")

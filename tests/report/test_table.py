@@ -93,6 +93,81 @@ def test_download_holds_no_formula_and_numbers_in_full(tmp_path):
     assert float(numbers[1]) == -1 / 3
 
 
+def test_the_download_is_every_page_of_what_is_shown(page_of, fruit):
+    page = page_of(fruit)
+    page.sort("fruit", "Count")
+    saved = page.download("#fruit .pager a")
+    assert saved.name == "fruit.tsv"
+    assert [row[0] for row in read_tsv(saved)] == ["Name", "Apple", "fig", "pear", "crab apple"]
+    page.choose("fruit", "pome")
+    page.search("fruit", "apple")
+    assert read_tsv(page.download("#fruit .pager a"))[1:] == [
+        ["Apple", "pome", "1200", ""],
+        ["crab apple", "pome", "3", "0"],
+    ]
+
+
+def test_the_download_and_the_exported_file_agree(page_of):
+    texts = [*AWKWARD, "=1+1", " @a", "-x", "a\t=b\r", '"', None]
+    numbers = [4027.0, -1 / 3, np.nan, 1e15, *range(len(texts) - 4)]
+    page = page_of(Table("t", pd.DataFrame({"=h": texts, "Reads": numbers}), {"Reads": "count"}))
+    saved = read_tsv(page.download("#t .pager a"))
+    assert saved == read_tsv(page.folder / "t.tsv")
+    assert [row[1] for row in saved[1:5]] == ["4027", repr(-1 / 3), "", "1000000000000000"]
+
+
+def test_after_back_the_filters_shown_are_those_applied(page_of, fruit):
+    page = page_of(fruit)
+    # A page that listens for this is loaded anew by Back, as a frame or a large page is.
+    page.driver.execute_script("addEventListener('unload', () => {})")
+    page.choose("fruit", "other")
+    page.search("fruit", "fig")
+    page.driver.get("about:blank")
+    page.driver.back()
+    shown = [page.find(f"#fruit {tag}").get_property("value") for tag in ("input", "select")]
+    assert (shown, names(page.rows("fruit"))) in [
+        (["", "All"], ["pear", "Apple", "fig"]),
+        (["fig", "other"], ["fig"]),
+    ]
+
+
+@pytest.mark.parametrize(
+    "ranks",
+    [
+        ["Domain", "Kingdom", "Phylum", "Class", "Order", "Family", "Genus", "Species"],
+        ["level 1", "phylum", "genus", "level 9", "level 10"],
+    ],
+)
+def test_ranks_sort_from_the_top_down(page_of, ranks):
+    page = page_of(Table("t", pd.DataFrame({"Name": sorted(ranks)}), filters=["Name"]))
+    assert names(page.sort("t", "Name")) == ranks
+    assert [option.text for option in page.find_all("#t option")] == ["All", *ranks]
+
+
+@pytest.mark.parametrize("words", ["Staphylococcus aureus", "staphylococcus_aureus"])
+def test_a_space_and_an_underscore_find_each_other(page_of, words):
+    labels = ["s__Staphylococcus_aureus", "s__Staphylococcus aureus", "s__Staphylococcus_hominis"]
+    page = page_of(Table("t", pd.DataFrame({"Name": labels})))
+    assert names(page.search("t", words)) == labels[:2]
+
+
+def test_a_table_of_variants_costs_little_more_than_its_ids(page_of):
+    rng = np.random.default_rng(0)
+    labels = np.array([f"d__Bacteria; {'x' * 100}; s__{n}." for n in range(2000)])
+    frame = pd.DataFrame(
+        {
+            "Variant": [f"{n:032x}" for n in range(100_000)],
+            "Reads": rng.integers(1, 1000, 100_000).astype(float),
+            "Taxon": rng.choice(labels, 100_000),
+            "Confidence": rng.random(100_000).round(4),
+        }
+    )
+    page = page_of(Table("t", frame, {"Variant": "id", "Taxon": "lineage"}))
+    assert (page.folder / "index.html").stat().st_size < 62 * len(frame)
+    page.search("t", "s__77.")
+    assert len(read_tsv(page.download("#t .pager a"))) - 1 == (frame.Taxon == labels[77]).sum()
+
+
 def test_long_table_draws_one_page(page_of):
     rows = np.arange(200_000)
     page = page_of(Table("t", pd.DataFrame({"Name": [f"v{row}." for row in rows], "Count": rows})))

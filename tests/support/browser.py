@@ -13,6 +13,7 @@ import json
 import os
 import shutil
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,7 @@ from selenium import webdriver
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
+from selenium.webdriver.support.wait import WebDriverWait
 
 FLAGS = [
     "--headless",
@@ -74,12 +76,33 @@ class Page:
         Select(self.find_all(f"#{table} select")[menu]).select_by_visible_text(value)
         return self.rows(table)
 
-    def screenshot(self, path):
+    def download(self, link):
+        """Click a link, and give the file that the browser saves."""
+        folder = Path(tempfile.mkdtemp(dir=self.folder.parent))
+        behaviour = {"behavior": "allow", "downloadPath": str(folder)}
+        self.driver.execute_cdp_cmd("Browser.setDownloadBehavior", behaviour)
+        self.find(link).click()
+
+        def saved(_):
+            files = list(folder.iterdir())
+            return len(files) == 1 and files[0].suffix in (".tsv", ".svg") and files[0]
+
+        return WebDriverWait(self.driver, 20, poll_frequency=0.02).until(saved)
+
+    @contextmanager
+    def window(self, width, height=900):
+        self.driver.set_window_size(width, height)
+        try:
+            yield
+        finally:
+            self.driver.set_window_size(1280, 900)
+
+    def screenshot(self, path, width=1280):
         """Save the whole page as a PNG file."""
-        height = self.driver.execute_script("return document.documentElement.scrollHeight")
-        self.driver.set_window_size(1280, height + 200)
-        self.driver.save_screenshot(str(path))
-        self.driver.set_window_size(1280, 900)
+        with self.window(width):
+            height = self.driver.execute_script("return document.documentElement.scrollHeight")
+            self.driver.set_window_size(width, height + 200)
+            self.driver.save_screenshot(str(path))
 
     def console_errors(self):
         """Those logged since the last call."""
@@ -91,7 +114,7 @@ class Page:
         requests = (e["params"] for e in events if e["method"] == "Network.requestWillBeSent")
         own = self.folder.as_uri()
         asked = (r["request"]["url"] for r in requests if r["documentURL"].startswith(own))
-        return [url for url in asked if not url.startswith((own, "data:"))]
+        return [url for url in asked if not url.startswith((own, "data:", "blob:"))]
 
     def broken_images(self):
         images = self.find_all("img")

@@ -1,6 +1,5 @@
 // Draws each table from the columns that report/table.py embeds. Text only ever enters the page
 // as text nodes.
-"use strict";
 
 const missing = "\u2013";
 const count = (value) => Math.round(value).toLocaleString("en-US");
@@ -42,11 +41,22 @@ const contents = {
   bar: (share) => [percent(share), element("meter", { value: share, ariaHidden: "true" })],
   id: (text) => [element("code", { title: text }, text)],
   lineage: (text) => text.split(/(?<=;)/).flatMap((rank) => [rank, element("wbr")]),
+  list: (text) => [element("div", {}, text)],
   copy: (text) => (text ? copyable(text) : []),
 };
 
+// Labels write a species with an underscore or with a space, and so do people.
+const searchable = (text) => text.toLowerCase().replaceAll("_", " ");
+
+// As in table.py: one cell, which a spreadsheet will not run as a formula.
+function asCell(text) {
+  const inert = text.replace(/[\t\r\n\0]/g, " ").replace(/^(?=\s*[=+\-@])/, "'");
+  return inert.includes('"') ? `"${inert.replaceAll('"', '""')}"` : inert;
+}
+
 class Table {
   constructor(root) {
+    this.root = root;
     this.find = (selector) => root.querySelector(selector);
     this.columns = JSON.parse(this.find("script").textContent);
     this.pageSize = Number(root.dataset.pageSize);
@@ -58,6 +68,7 @@ class Table {
     this.find("input").oninput = () => this.select();
     this.find(".previous").onclick = () => this.draw(this.first - this.pageSize);
     this.find(".next").onclick = () => this.draw(this.first + this.pageSize);
+    downloads(this.find(".pager a"), () => this.asTsv());
     this.select();
   }
 
@@ -70,7 +81,7 @@ class Table {
 
   addMenu(column) {
     const options = column.menu.map((text) => new Option(text));
-    column.chooser = element("select", {}, new Option("All"), ...options);
+    column.chooser = element("select", { autocomplete: "off" }, new Option("All"), ...options);
     column.chooser.onchange = () => this.select();
     this.find(".tools").append(element("label", {}, `${column.heading} `, column.chooser));
   }
@@ -90,29 +101,49 @@ class Table {
   }
 
   // Keeps the rows that fit the menus and hold every word. Each distinct text is searched once.
+  // A page's own script may set `keeps` to narrow them further, and `onselect` to hear of it.
   select() {
-    let rows = this.order;
+    let rows = this.keeps ? this.order.filter(this.keeps) : this.order;
     for (const { chooser, menu, texts, values } of this.columns) {
       if (!chooser?.selectedIndex) continue;
       const chosen = texts.indexOf(menu[chooser.selectedIndex - 1]);
       rows = rows.filter((row) => values[row] === chosen);
     }
     const searched = this.columns.filter((column) => column.texts);
-    for (const word of this.find("input").value.toLowerCase().match(/\S+/g) ?? []) {
+    for (const word of this.find("input").value.match(/\S+/g)?.map(searchable) ?? []) {
       const hits = searched.map((column) => {
-        column.lowered ??= column.texts.map((text) => text.toLowerCase());
+        column.lowered ??= column.texts.map(searchable);
         return column.lowered.map((text) => text.includes(word));
       });
       rows = rows.filter((row) => searched.some((column, at) => hits[at][column.values[row]]));
     }
     this.rows = rows;
     this.draw(0);
+    this.onselect?.();
   }
 
-  cell({ format, texts, values }, row) {
+  column(heading) {
+    return this.columns.find((column) => column.heading === heading);
+  }
+
+  // Every page of the selected rows, with numbers in full.
+  asTsv() {
+    const writers = this.columns.map(({ texts, values }) => {
+      const cells = texts?.map(asCell);
+      return (row) => (cells ? cells[values[row]] : values[row]);
+    });
+    const headings = this.columns.map((column) => asCell(column.heading));
+    const rows = this.rows.map((row) => writers.map((write) => write(row)));
+    const lines = [headings, ...rows].map((cells) => cells.join("\t") + "\n");
+    return new Blob([lines.join("")], { type: "text/tab-separated-values" });
+  }
+
+  cell({ heading, format, texts, values }, row) {
     const value = texts ? texts[values[row]] : values[row];
     const content = value === null ? [missing] : contents[format](value);
-    return element("td", { className: format }, ...content);
+    const cell = element("td", { className: format }, ...content);
+    cell.dataset.heading = heading;
+    return cell;
   }
 
   draw(first) {
@@ -132,4 +163,5 @@ class Table {
   }
 }
 
-document.querySelectorAll("div.table").forEach((root) => new Table(root));
+const tables = {};
+for (const root of document.querySelectorAll("div.table")) tables[root.id] = new Table(root);
