@@ -14,7 +14,6 @@ from zipfile import ZipFile
 import pandas as pd
 import pytest
 from qiime2 import Artifact
-from qiime2.sdk.usage import Usage
 
 from q2_clawback.evaluation.scores import Scores
 from q2_clawback.plugin import example_data
@@ -26,7 +25,7 @@ RELEASED = Path(__file__).with_name("released")
 CACHED_HOST, CACHED_AT = "http://127.0.0.1:45269", 1_799_067_672
 
 
-def test_scores_give_every_stored_cell(clawback):
+def test_scores_give_every_stored_cell():
     scores = Artifact.load(RELEASED / "scores.qza")
     scores.validate()
     with ZipFile(RELEASED / "scores.qza") as archive:
@@ -45,9 +44,12 @@ def test_scores_are_drawn(clawback, open_page):
 
 
 def test_weights_classify(clawback):
-    use = Usage()
-    inputs = {**example_data.use_reference(use), "reads": example_data.use_reads(use)}
-    inputs = {name: variable.execute() for name, variable in inputs.items()}
+    records, reads = example_data.reference_records(), example_data.variant_taxa().index
+    inputs = {
+        "reads": example_data.sequences_artifact(zip(reads, reads)),
+        "reference_sequences": example_data.sequences_artifact(record[:2] for record in records),
+        "reference_taxonomy": example_data.taxonomy_artifact(example_data.reference_taxa()),
+    }
     weights = Artifact.load(RELEASED / "weights.qza")
     stored = weights.view(pd.DataFrame).iloc[0][example_data.TAXA]
     assert stored.tolist() == pytest.approx(example_data.SHARES["gut"], abs=0.005)

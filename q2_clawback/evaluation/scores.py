@@ -54,7 +54,10 @@ WHOLE_SETTINGS = (
     "median_length",
 )
 SETTINGS = (*WHOLE_SETTINGS, "confidence", "method", "read_length", "levels")
-REMEDY = "Import the tables as `qiime tools export` wrote them, and edit only copies."
+REMEDY = (
+    "Import the tables as `qiime tools export` wrote them, with no title, total or other row "
+    "added or removed."
+)
 
 
 @dataclass(frozen=True)
@@ -119,6 +122,12 @@ def check_scores(found: Scores, every_fold: bool = True) -> None:
             source = "settings.tsv" if column in ("fold", "level") else "habitats.tsv"
             strays = keys[~keys[column].isin(known[column])]
             _refuse(name, f"has rows whose {column} is not one that {source} gives", strays)
+
+    unscored = rows["habitats"][~found.habitats["habitat"].isin(found.scores["habitat"])]
+    _refuse("scores", "lacks habitats that habitats.tsv gives", unscored)
+    taxa = found.taxa[["taxon"]].drop_duplicates()
+    twice = taxa[taxa["taxon"].str.replace("\N{NO-BREAK SPACE}", " ").duplicated(keep=False)]
+    _refuse("taxa", "spells taxa both with spaces and with no-break spaces", twice)
 
     if not every_fold:
         known["fold"] = found.scores["fold"].unique()

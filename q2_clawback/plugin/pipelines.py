@@ -16,6 +16,7 @@ from .qiita import FETCH_ARGUMENTS, QIITA_PAPERS
 from .registration import action
 from .releases import ClassifierFormat, TaxonomicClassifier
 from .steps import Steps
+from .terminal import terminal_progress
 from .views import as_pipeline, view_reference
 from .vocabulary import CLASS_WEIGHT, Argument
 
@@ -163,7 +164,8 @@ class _Job(Steps):
             # Otherwise a sample that was prepared three times would have three says.
             selection["preparations"] = "merge"
         if self.given["representative_sequences"] is None:
-            check_ids_are_sequences(peek_features(selection["context"]))
+            with terminal_progress() as progress:
+                check_ids_are_sequences(peek_features(selection["context"], progress))
         return self.run("fetch_Qiita_samples", **selection)
 
     def count(self, samples: Any, classifier: Any = None) -> list[Any]:

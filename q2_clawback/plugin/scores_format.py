@@ -54,7 +54,7 @@ def _read_table(path: Path, rows: Any = None) -> pd.DataFrame:
         raise ValueError(
             f"{path.name} is not a tab-separated UTF-8 table: {cause}. {REMEDY}"
         ) from error
-    cells = cells.set_axis(cells.iloc[0].tolist(), axis=1).iloc[1:]
+    cells = cells.set_axis(cells.iloc[0].str.strip().str.lower().tolist(), axis=1).iloc[1:]
     table = parse_table(path.stem, cells.loc[:, ~cells.columns.duplicated()])
     return _replace_in_text(table, path.stem, GUARDED, "")
 

@@ -30,7 +30,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..weights.lineages import RANK_TITLES
+from ..taxonomy import RANK_TITLES
 
 CELL_BREAK = re.compile(r"[\t\r\n\0]")
 FORMULA = re.compile(r"\s*[=+\-@]")

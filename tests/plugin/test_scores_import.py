@@ -45,7 +45,13 @@ def with_total(filler):
 @pytest.mark.parametrize(
     ("change", "tables", "message"),
     [
-        (without("soil"), ["scores"], r"scores.tsv lacks rows.*\(30 in all\): 'habitat=soil"),
+        (without("soil"), ["scores"], r"scores.tsv lacks habitats.*\(1 in all\): 'habitat=soil"),
+        (
+            without("soil\tgut"),
+            ["scores"],
+            r"lacks rows.*\(6 in all\): 'habitat=soil, weighting=gut",
+        ),
+        (lambda ls: [*ls[:-1], ls[-1].replace(" ", "\xa0")], ["taxa"], "no-break spaces"),
         (without("soil"), ["taxa"], "taxa.tsv lacks rows.*habitat=soil, fold=1"),
         (without("soil"), ["habitats"], "habitat is not one that habitats.tsv gives.*=soil"),
         (without("soil"), list(COLUMNS), "weighting is not one that.*weighting=soil"),
@@ -54,7 +60,7 @@ def with_total(filler):
         (lambda lines: lines[:1], ["distances"], "distances.tsv has a header but no rows"),
         (with_total(""), ["scores"], "fold is not a whole number.*habitat=Total"),
         (with_total("1"), ["scores"], "habitat is not one that.*habitat=Total"),
-        (with_total("1"), ["habitats"], "lacks rows that the other tables call for.*Total"),
+        (with_total("1"), ["habitats"], "lacks habitats.*habitat=Total"),
         (lambda ls: [*ls[:-1], ls[-1] + "\t1"], ["taxa"], "taxa.tsv is not a tab-separated"),
         (lambda ls: [*ls[:-1], ls[-1][:-3] + "12.5"], ["scores"], "tdr is not a share"),
     ],
@@ -67,7 +73,7 @@ def test_edited_scores_are_refused_at_import(edited, change, tables, message):
 def test_what_a_spreadsheet_adds_changes_nothing(edited, found):
     def saved(lines):
         blank = "\t" * lines[0].count("\t")
-        return [f"{line}\t\t\r" for line in ("\ufeff" + lines[0], *lines[1:], blank)]
+        return [f"{line}\t\t\r" for line in ("\ufeff" + lines[0].title(), *lines[1:], blank)]
 
     again = Artifact.import_data("ClawbackScores", edited(saved, *COLUMNS)).view(Scores)
     assert all(getattr(again, name).equals(getattr(found, name)) for name in COLUMNS)
