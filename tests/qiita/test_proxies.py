@@ -1,5 +1,8 @@
 """What stands in front of a public server: filters, limits on size and limits on rate."""
 
+import os
+import pty
+import sys
 import time
 from email.utils import formatdate
 
@@ -92,6 +95,19 @@ def test_every_connection_waits_as_asked_and_the_wait_is_shown(stool_server, sta
     assert times[-1] > limited[0] + 1
     assert (patience.WAITING, 0, 1) in calls
     assert calls[-1] == ("Downloading samples", 60, 60)
+
+
+def test_the_wait_reaches_the_terminal(stool_server):
+    script = "import q2_clawback; q2_clawback.fetch_Qiita_samples(['stool'], 'V4', max_samples=1)"
+    screen = bytearray()
+
+    def read(descriptor):
+        screen.extend(chunk := os.read(descriptor, 4096))
+        return chunk
+
+    with Proxy(stool_server, fault=lambda n, _: 429 if n == 3 else None):
+        assert pty.spawn([sys.executable, "-c", script], read) == 0
+    assert patience.WAITING.encode() in screen
 
 
 def test_a_limit_without_a_time_outlasts_the_attempts(stool_server, monkeypatch):

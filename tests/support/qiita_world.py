@@ -37,6 +37,7 @@ def table_of(**columns):
 
 
 def load_world(server):
+    """The cache in tests/released/ is of this V4 context, so leave its counts as they are."""
     first = table_of(
         s1_a=[1, 2, 0],
         s1_b=[0, 5, 0],
