@@ -5,15 +5,16 @@ from q2_types.feature_table import BIOMV210Format
 from qiime2 import Artifact
 
 from q2_clawback.plugin import example_data
-from q2_clawback.plugin.qiita import FETCH_EXAMPLE, peek_features
+from q2_clawback.plugin.examples import QUERY
 from q2_clawback.plugin.views import as_counts
 from q2_clawback.qiita import contexts
+from q2_clawback.qiita.fetch import peek_features
 from tests.support.command import qiime_environment
 from tests.support.qiita_world import ODD_IDS, V4
 
 
 def test_fetch_through_the_artifact_api(clawback, example_host):
-    (samples,) = clawback.fetch_Qiita_samples(**FETCH_EXAMPLE, preparations="merge")
+    (samples,) = clawback.fetch_Qiita_samples(**QUERY, preparations="merge")
     table, whole = samples.view(biom.Table), example_data.sample_table()
     assert list(table.ids()) == [f"1.gut{number}" for number in range(10)]
     assert table.sum("sample").tolist() == whole.sum("sample")[:10].tolist()

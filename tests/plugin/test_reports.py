@@ -6,8 +6,8 @@ from qiime2 import Artifact
 from qiime2.sdk.usage import Usage
 
 import q2_clawback
-from q2_clawback.plugin import example_data
 from q2_clawback.plugin.example_data import SHARES, TAXA, taxonomy_artifact
+from q2_clawback.plugin.examples import Inputs
 from q2_clawback.plugin.views import as_reference, weights_table
 from tests.support.oracles import class_weights
 
@@ -21,7 +21,7 @@ def weights_artifact(shares, taxa=TAXA):
 
 @pytest.fixture(scope="module")
 def reference():
-    return {name: v.execute() for name, v in example_data.use_reference(Usage()).items()}
+    return {name: v.execute() for name, v in Inputs(Usage()).reference.items()}
 
 
 def test_summary_of_one_set(clawback, open_page):
