@@ -15,6 +15,7 @@ its test sequences.
 from __future__ import annotations
 
 import gzip
+import lzma
 import os
 import tempfile
 import zipfile
@@ -41,15 +42,16 @@ NOT_HABITATS = ("average", "human-oral", "human-stool")
 FOLDS = 5
 TESTS_PER_TAXON = 12
 SPECIES = 7
+PACKERS = {".gz": gzip, ".xz": lzma}
 
 
 @contextmanager
 def unpacked(archive: Path, name: str) -> Iterator[str]:
-    """The path of a gzipped file's content, or of the data file `name` in an artifact."""
+    """The path of a compressed file's content, or of the data file `name` in an artifact."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, name)
-        if archive.suffix == ".gz":
-            path.write_bytes(gzip.decompress(archive.read_bytes()))
+        if archive.suffix in PACKERS:
+            path.write_bytes(PACKERS[archive.suffix].decompress(archive.read_bytes()))
         else:
             (root,) = zipfile.Path(archive).iterdir()
             path.write_bytes((root / "data" / name).read_bytes())

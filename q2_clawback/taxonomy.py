@@ -12,6 +12,10 @@ import numpy as np
 SEPARATOR = ";"
 UNASSIGNED = "Unassigned"
 PREFIX = re.compile(r"(?:([a-z]{1,2}|D_\d+)?__)?\s*(.*)", re.IGNORECASE | re.DOTALL)
+# What SILVA, UNITE and others write where they have no name.
+PLACEHOLDER = re.compile(
+    r"(|(unassigned|unclassified|uncultured|unidentified|unknown|ambiguous)([ _].*)?|(.*[ _])?metagenome)", re.IGNORECASE
+)
 TITLES = ("Domain", "Kingdom", "Phylum", "Class", "Order", "Family", "Genus", "Species", "Strain")
 RANK_TITLES = dict(zip("dkpcofgst", TITLES))
 
@@ -121,8 +125,8 @@ class Taxonomy:
 
     @cached_property
     def is_named(self) -> np.ndarray:
-        """Taxa by ranks. False past a label's end, and at a blank rank such as `s__`."""
-        named = np.array([not is_unassigned(split_prefix(path[-1])[1]) for path in self.paths])
+        """Taxa by ranks. False past a label's end, and at a blank rank such as `s__` or `uncultured`."""
+        named = np.array([not PLACEHOLDER.fullmatch(split_prefix(path[-1])[1]) for path in self.paths])
         return named[self.clade] & (np.arange(self.clade.shape[1]) < self.depth[:, None])
 
     @cached_property
@@ -142,13 +146,13 @@ class Taxonomy:
     def name(self, clade: int, rank: int | None = None) -> str:
         """A clade's deepest name, as a biologist writes it, marked if it lies above `rank`."""
         parts = [split_prefix(part) for part in self.paths[clade]]
-        named = [position for position, (_, name) in enumerate(parts) if not is_unassigned(name)]
+        named = [position for position, (_, name) in enumerate(parts) if not PLACEHOLDER.fullmatch(name)]
         if not named:
             return UNASSIGNED
         prefix, name = parts[named[-1]]
         if prefix == "s" and " " not in name:  # In GTDB, an underscore starts a suffix.
             name = name.replace("_", " ")
-        if name[0].islower():  # An epithet, or SILVA's `uncultured`, says little by itself.
+        if name[0].islower():  # An epithet says little by itself.
             above = (n for _, n in reversed(parts[: named[-1]]) if n and not n[0].islower())
             name = f"{next(above, '')} {name}".strip()
         return name if rank in (None, named[-1]) else f"{name}, unnamed"

@@ -1,13 +1,20 @@
-"""The methods of classification, by name."""
+"""The methods of classification, by name. Each loads only when it is used."""
+
+from __future__ import annotations
 
 from ..progress import Progress, silent
 from ..sequences.reference import Reference
 from .assessment import Classifier
-from .naive_bayes.model import NaiveBayes
-from .neighbors.model import Neighbors
+
+NAIVE_BAYES = "naive-bayes"
 
 
-def fit(
-    reference: Reference, method: str = "naive-bayes", progress: Progress = silent
-) -> Classifier:
-    return (Neighbors.fit if method == "neighbors" else NaiveBayes.fit)(reference, progress)
+def fit(reference: Reference, method: str = "auto", progress: Progress = silent) -> Classifier:
+    if method == NAIVE_BAYES:
+        from .naive_bayes.assessment import NaiveBayesClassifier
+        from .naive_bayes.model import NaiveBayes
+
+        return NaiveBayesClassifier(NaiveBayes.fit(reference, progress), screens=False)
+    from .neighbors.model import Neighbors
+
+    return Neighbors(reference, progress)

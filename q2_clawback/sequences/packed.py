@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..messages import few
+
 NUCLEOTIDES = b"ACGTRYKMSWBDHVN"
 
 
@@ -61,6 +63,20 @@ class Sequences:
     @property
     def lengths(self) -> np.ndarray:
         return self.stops - self.starts
+
+    @property
+    def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """What compiled code takes."""
+        return self.letters, self.starts, self.stops
+
+    def check_lengths(self, longest: int, role: str) -> None:
+        too_long = self.ids[self.lengths > longest]
+        if len(too_long):
+            raise ValueError(
+                f"{len(too_long):,} of the {len(self):,} {role} are longer than {longest:,} nt: "
+                f"{few(too_long)}. They look like genomes or contigs: cut the marker gene out of "
+                "them with `qiime clawback trim-reference`, or remove them."
+            )
 
     def as_bytes(self) -> Iterator[bytes]:
         letters = self.letters.data

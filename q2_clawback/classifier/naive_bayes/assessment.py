@@ -14,26 +14,44 @@ from ...progress import Progress
 from ...sequences.packed import Sequences
 from ...sequences.strands import reverse_complemented
 from ..calls import Calls
-from .batches import map_batches
+from ..batches import map_batches
+from ..assessment import Prior
+from .model import NaiveBayes
+from .tour import tour
+from scipy import sparse
+from ...progress import silent
 from .posterior import Posterior
 from .resemblance import are_like_reference, are_reversed, per_kmer
-from .scores import Model, Scores, StoredScores
+from .scores import Scores, StoredScores
 
 # How many scores may be held at once (128 MB) when several priors share them.
 STORED_SCORES = 2**24
+# Taxa within a tenth of the best likelihood tie. Those that share a read come that close, though
+# the rest of their sequences differ.
+TIE = -np.log(0.9)
+
+
+class NaiveBayesClassifier:
+    """With `screens`, only reads that resemble the reference are on target."""
+
+    def __init__(self, model: NaiveBayes, screens: bool) -> None:
+        self.model, self.taxa, self.screens = model, model.taxa, screens
+
+    def assess(self, reads: Sequences, orientation: str = "auto", threads: int = 1, progress: Progress = silent) -> ScoredReads:
+        return ScoredReads(self.model, reads, orientation, threads, progress, self.screens)
 
 
 class ScoredReads:
     def __init__(
         self,
-        model: Model,
+        model: NaiveBayes,
         reads: Sequences,
         orientation: str,
         threads: int,
         progress: Progress,
         screen: bool,
     ) -> None:
-        """With `screen`, only reads that resemble the reference are on target."""
+        self.taxa = model.taxa
         self.model, self.reads, self.threads, self.progress = model, reads, threads, progress
         self.on_target = model.settings.are_readable(reads)
 
@@ -47,41 +65,41 @@ class ScoredReads:
             flips[batch], self.on_target[batch] = found
         self.reads = reverse_complemented(reads, flips)
 
-    def calls(self, priors: Sequence[np.ndarray | None], confidence: float | None) -> list[Calls]:
-        taxa, shared = self.model.taxa, len(priors) > 1
-        log_priors = [self.model.log_priors(prior) for prior in priors]
-
-        def call(scores: Scores, log_prior: np.ndarray) -> Calls:
-            posterior = Posterior(scores, taxa, log_prior, with_mass=confidence is not None)
-            if confidence is None:
-                return Calls.at_full_depth(taxa, posterior.taxon)
-            return Calls.cut(taxa, posterior.taxon, posterior.confidence_by_rank(), confidence)
+    def calls(self, priors: Sequence[Prior], confidence: float | None) -> list[Calls]:
+        log_priors = [self.model.log_priors(prior.weights) for prior in priors]
+        pools = [not one.decides_ties and confidence is not None and own.min() < own.max() for one, own in zip(priors, log_priors)]
+        shared = len(priors) > 1
 
         def call_batch(batch: np.ndarray) -> list[Calls]:
-            scores = self.model.score(self.reads.take(batch))
-            scores = StoredScores(scores, len(taxa)) if shared else scores
-            return [call(scores, log_prior) for log_prior in log_priors]
+            scores: Scores = self.model.score(self.reads.take(batch))
+            scores = StoredScores(scores, len(self.taxa)) if shared else scores
+            ties, calls = self._ties(scores) if any(pools) else (), []
+            for log_prior, pooled in zip(log_priors, pools):
+                posterior = Posterior(scores, self.taxa, log_prior, confidence is not None)
+                by_rank = np.empty(0) if confidence is None else posterior.confidence_by_rank()
+                by_rank = posterior.with_ties_shared(by_rank, *ties) if pooled else by_rank
+                calls.append(Calls.cut(self.taxa, posterior.taxon, by_rank, confidence))
+            return calls
 
-        results = [Calls.unassigned(taxa, len(self.reads), confidence) for _ in priors]
-        size = STORED_SCORES // len(taxa) + 1 if shared else None
+        results = [Calls.unassigned(self.taxa, len(self.reads), confidence) for _ in priors]
+        size = STORED_SCORES // len(self.taxa) + 1 if shared else None
         for batch, calls in self._map(call_batch, size=size):
             for result, own in zip(results, calls):
                 result.put(batch, own)
         return results
 
-    def means(self, prior: np.ndarray, values: np.ndarray) -> np.ndarray:
-        """Reads by columns: the mean of `values`, taxa by columns, under each read's posterior."""
+    def ties(self) -> sparse.csr_matrix:
+        pairs = [np.zeros((2, 0), int)]
+        for batch, (rows, taxa, _) in self._map(lambda batch: self._ties(self.model.score(self.reads.take(batch)))):
+            pairs.append(np.array([batch[rows], taxa]))
+        reads, taxa = np.hstack(pairs)
+        return sparse.csr_matrix((np.ones(len(reads)), (reads, taxa)), (len(self.reads), len(self.taxa)))
 
-        def average(batch: np.ndarray) -> np.ndarray:
-            sums = np.zeros((len(batch), values.shape[1]))
-            for taxa, rows, posteriors in self._posterior(batch, prior).by_block():
-                sums[rows] += posteriors @ values[taxa]
-            return sums
+    def nearest(self) -> tuple[np.ndarray, np.ndarray]:
+        return np.full(len(self.reads), np.nan), np.full(len(self.reads), "", object)
 
-        means = np.zeros((len(self.reads), values.shape[1]))
-        for batch, sums in self._map(average):
-            means[batch] = sums
-        return means
+    def _ties(self, scores: Scores) -> tuple[np.ndarray, ...]:
+        return Posterior(scores, self.taxa, np.zeros(len(self.taxa)), False, TIE).leaders
 
     def totals(self, amounts: np.ndarray) -> np.ndarray:
         """Each taxon's part of the reads' amounts, divided by posterior."""
@@ -119,8 +137,9 @@ class ScoredReads:
         size: int | None = None,
         similar: bool = True,
     ) -> Iterator[tuple[np.ndarray, Any]]:
-        size = min(size or self.model.batch_size, self.model.batch_size)
-        which = np.flatnonzero(self.on_target)
-        return map_batches(
-            work, self.reads, which, size, self.threads, self.progress, step, similar
-        )
+        def toured(batch: np.ndarray) -> tuple[np.ndarray, Any]:
+            batch = batch[tour(self.reads.take(batch))] if similar else batch
+            return batch, work(batch)
+
+        size, which = min(size or self.model.batch_size, self.model.batch_size), np.flatnonzero(self.on_target)
+        return (done for _, done in map_batches(toured, self.reads, which, size, self.threads, self.progress, step))

@@ -19,7 +19,6 @@ from ...progress import Progress, silent
 from ...sequences.packed import Sequences
 from ...sequences.reference import Reference
 from ...taxonomy import Taxonomy
-from .assessment import ScoredReads
 from .fitting import feature_counts
 from .kmers import STOCK, KmerSettings
 from .lanes import LANES, LARGEST_ENTRY, ROWS_PER_SUM, exchange_rows
@@ -72,16 +71,6 @@ class NaiveBayes:
     def fit(cls, reference: Reference, progress: Progress = silent) -> NaiveBayes:
         counts = feature_counts(reference, reference.taxa.order, STOCK)
         return cls(reference.taxa, counts, progress=progress)
-
-    def assess(
-        self,
-        reads: Sequences,
-        orientation: str = "auto",
-        threads: int = 1,
-        progress: Progress = silent,
-        screen: bool = False,
-    ) -> ScoredReads:
-        return ScoredReads(self, reads, orientation, threads, progress, screen)
 
     def log_priors(self, prior: np.ndarray | None) -> np.ndarray:
         with np.errstate(divide="ignore"):

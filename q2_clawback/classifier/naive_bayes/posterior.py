@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from collections.abc import Iterator
 
 import numpy as np
@@ -23,8 +24,9 @@ class Posterior:
     """One pass over the blocks of taxa, which keeps only each block's peak and mass."""
 
     def __init__(
-        self, scores: Scores, taxa: Taxonomy, log_prior: np.ndarray, with_mass: bool
+        self, scores: Scores, taxa: Taxonomy, log_prior: np.ndarray, with_mass: bool, margin: float = CLOSE_CALL
     ) -> None:
+        """`leaders` has the read, the taxon and the score of all within `margin` of the best."""
         self.scores, self.taxa, self.log_prior = scores, taxa, log_prior
         self.block_priors = in_blocks(np.maximum(log_prior, IMPOSSIBLE), 2 * IMPOSSIBLE)
         reads = len(scores)
@@ -35,23 +37,25 @@ class Posterior:
         places, values = np.empty(reads * LANES, np.int64), np.empty(reads * LANES)
         for index, prior in enumerate(self.block_priors):
             peaks, masses = self.peaks[index], self.masses[index]
-            found = _survey(scores.block(index), prior, self.best, peaks, masses, places, values)
+            found = _survey(scores.block(index), prior, self.best, peaks, masses, places, values, margin)
             leaders.append((places[:found].copy(), values[:found].copy()))
-        self.taxon = taxa.order[self._winners(leaders)]
-
-    def _winners(self, leaders: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
         places, values = map(np.concatenate, zip(*leaders))
         firsts = np.repeat(LANES * np.arange(len(leaders)), [len(found) for found, _ in leaders])
-        close = values >= self.best[places // LANES] - CLOSE_CALL
-        reads, taxa = places[close] // LANES, firsts[close] + places[close] % LANES
+        close = values >= self.best[places // LANES] - margin
+        sorted_taxa = firsts[close] + places[close] % LANES
+        self.leaders = places[close] // LANES, taxa.order[sorted_taxa], values[close]
+
+    @cached_property
+    def taxon(self) -> np.ndarray:
+        reads, taxa, _ = self.leaders
         winners = np.zeros(len(self.best), np.int64)
         winners[reads] = taxa
         contested = np.bincount(reads)[reads] > 1
         if contested.any():
             reads, taxa = reads[contested], taxa[contested]
-            exact = self.scores.exact(reads, taxa) + self.log_prior[taxa]
+            exact = self.scores.exact(reads, self.taxa.place[taxa]) + self.log_prior[self.taxa.place[taxa]]
             # An exact tie goes to the first label in the alphabet, as in scikit-learn.
-            order = np.lexsort((self.taxa.alphabetical[self.taxa.order[taxa]], -exact, reads))
+            order = np.lexsort((self.taxa.alphabetical[taxa], -exact, reads))
             reads, first = np.unique(reads[order], return_index=True)
             winners[reads] = taxa[order[first]]
         return winners
@@ -87,6 +91,15 @@ class Posterior:
         inside = np.cumsum(shells[:, ::-1], axis=1)[:, ::-1]
         return inside[:, 1:] / inside[:, :1]
 
+    def with_ties_shared(self, by_rank: np.ndarray, reads: np.ndarray, taxa: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        """The confidences, had each read's tied taxa, given as pairs, their mean weight."""
+        weights, count = np.exp(self.log_prior[self.taxa.place[taxa]]), len(by_rank)
+        means = np.bincount(reads, weights, count) / np.bincount(reads, minlength=count)
+        changes = (means[reads] - weights) * np.exp(scores - self.log_evidence()[reads])
+        inside = self.taxa.clade[taxa] == self.taxa.clade[self.taxon[reads]]
+        gained = np.column_stack([np.bincount(reads, changes * own, count) for own in inside.T])
+        return np.clip((by_rank + gained) / (1 + np.bincount(reads, changes, count))[:, None], 0, 1)
+
 
 @compiled(fastmath=VECTORISED)
 def _survey(
@@ -97,14 +110,15 @@ def _survey(
     masses: np.ndarray,
     places: np.ndarray,
     values: np.ndarray,
+    margin: float,
 ) -> int:
     """Update `best`, fill `peaks` and `masses`, and list the scores that may yet win."""
     found, shares = 0, np.empty(LANES, np.float32)
     for read in range(len(block)):
         peak = largest_sum(block, read, prior)
-        if peak >= best[read] - CLOSE_CALL:
+        if peak >= best[read] - margin:
             best[read] = max(best[read], peak)
-            bar = best[read] - CLOSE_CALL
+            bar = best[read] - margin
             for lane in range(LANES):
                 if block[read, lane] + prior[lane] >= bar:
                     places[found] = read * LANES + lane

@@ -6,7 +6,7 @@ from ...compiled import compiled
 from ...sequences.packed import Sequences
 from ...sequences.strands import reverse_complemented
 from .posterior import Posterior
-from .scores import Model
+from .model import NaiveBayes
 
 # Measured on 16S and ITS references: see docs/weights.md.
 TYPICAL_POOLED_FIT = 0.3
@@ -20,25 +20,25 @@ FEWEST_KMERS = 20
 CLEAR_MARGIN = 6.0
 
 
-def pooled_fit(model: Model, reads: Sequences) -> np.ndarray:
+def pooled_fit(model: NaiveBayes, reads: Sequences) -> np.ndarray:
     """Against the k-mers of all taxa together, which costs next to nothing."""
     means = _mean_per_read(*model.settings.hashed(reads), model.background)
     return means + np.log(model.settings.features)
 
 
-def best_fit(model: Model, reads: Sequences) -> np.ndarray:
+def best_fit(model: NaiveBayes, reads: Sequences) -> np.ndarray:
     """Against the taxon that fits best, whatever the prior."""
     flat = np.zeros(len(model.taxa))
     best = Posterior(model.score(reads), model.taxa, flat, with_mass=False).best
     return per_kmer(model, reads, best)
 
 
-def per_kmer(model: Model, reads: Sequences, log_likelihoods: np.ndarray) -> np.ndarray:
+def per_kmer(model: NaiveBayes, reads: Sequences, log_likelihoods: np.ndarray) -> np.ndarray:
     bounds, _, norm = model.settings.kmers(reads)
     return log_likelihoods * norm / np.diff(bounds) + np.log(model.settings.features)
 
 
-def are_reversed(model: Model, reads: Sequences, orientation: str) -> np.ndarray:
+def are_reversed(model: NaiveBayes, reads: Sequences, orientation: str) -> np.ndarray:
     """Which reads to reverse-complement. Under 'auto', those whose other strand fits better."""
     if orientation in ("same", "reverse-complement"):
         return np.full(len(reads), orientation != "same")
@@ -52,7 +52,7 @@ def are_reversed(model: Model, reads: Sequences, orientation: str) -> np.ndarray
     return is_reversed
 
 
-def are_like_reference(model: Model, reads: Sequences) -> np.ndarray:
+def are_like_reference(model: NaiveBayes, reads: Sequences) -> np.ndarray:
     """Which reads could come from the gene and region of the stock naive Bayes model given.
 
     Neither fit is enough alone. The pooled one says little about a variable marker such as ITS.

@@ -1,4 +1,4 @@
-"""What a method of classification gives the engine: log-likelihoods, a block of taxa at a time."""
+"""Log-likelihoods, a block of taxa at a time."""
 
 from __future__ import annotations
 
@@ -31,21 +31,6 @@ class Scores(Protocol):
 
     def exact(self, reads: np.ndarray, taxa: np.ndarray) -> np.ndarray:
         """The log-likelihood of each pair, to the last bit, for deciding close calls."""
-
-
-class Model(Protocol):
-    """A fitted method of classification."""
-
-    taxa: Taxonomy
-    settings: KmerSettings
-    # The log-frequency of each k-mer over all taxa.
-    background: np.ndarray
-    # How many reads to score at once, to balance speed and memory.
-    batch_size: int
-
-    def score(self, reads: Sequences) -> Scores: ...
-
-    def log_priors(self, prior: np.ndarray | None) -> np.ndarray: ...
 
 
 class StoredScores:

@@ -1,145 +1,238 @@
-"""Finds the reference sequences that hold the most of a read's k-mers.
+"""Shortlists the entries that hold the most of a read's rarest seeds.
 
-Each k-mer has a row of bits, one per sequence. Adding a read's rows counts its k-mers in every
-sequence at once, and the counts stay sliced into bits: row p of `planes` holds bit p of each.
+The index lists, for each seed, the blocks of 64 entries that have it, with a bit for each entry.
+Relatives stand together, so one vector instruction counts a seed for many of them. Seeds that the
+whole reference shares say little and cost much: a read spends a fixed budget on its rarest, and
+its time hardly grows with the reference.
 """
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import intrinsic
 
-from ...compiled import compiled, set_bits
+from ...compiled import are_arrays, compiled, set_bits
 from ...sequences.packed import Sequences
-from ..naive_bayes.fitting import SEQUENCES_PER_STEP
-from ..naive_bayes.kmers import STOCK
+from .seeds import SEEDS, seeds_of
 
-SHORTLIST = 64
-# Sequences that tie for the last place are all kept, until the list is this long.
-LONGEST_SHORTLIST = 2048
+BLOCK = 64
+SHORTLIST = 48
+# Entries that tie for the most votes may all hold the read, so all are kept, up to this many.
+MOST_TIES = 4096
+BUDGET = 4000
+FEWEST_VOTES = 24
+MOST_VOTES = 255
+# Every second k-mer is a seed, and fewer in a reference with more letters than this.
+DENSE_LETTERS = 2**28
 ONE = np.uint64(1)
 
 
 class Shortlists(NamedTuple):
-    """Read i has `sequences[bounds[i]:bounds[i + 1]]`, in order, with `shared` k-mers each."""
+    """Read i has `entries[bounds[i]:bounds[i + 1]]`, in order, with their `votes`."""
 
     bounds: np.ndarray
-    sequences: np.ndarray
-    shared: np.ndarray
+    entries: np.ndarray
+    votes: np.ndarray
+
+    def replaced(self, which: np.ndarray, others: Shortlists) -> Shortlists:
+        """With the lists of the reads in the mask taken from `others`."""
+        firsts, sizes = self.bounds[:-1].copy(), np.diff(self.bounds)
+        firsts[which], sizes[which] = self.bounds[-1] + others.bounds[:-1], np.diff(others.bounds)
+        bounds = np.append(0, np.cumsum(sizes))
+        picks = np.arange(bounds[-1]) + np.repeat(firsts - bounds[:-1], sizes)
+        return Shortlists(bounds, *(np.append(*pair)[picks] for pair in zip(self[1:], others[1:])))
 
 
-class KmerIndex:
-    def __init__(self, sequences: Sequences) -> None:
-        # The last row stays empty, to fill up a read's last step.
-        self.table = np.zeros((STOCK.features + 1, -(-len(sequences) // 64)), np.uint64)
-        self.everyone = np.full(self.table.shape[1], ~np.uint64(0))
-        self.everyone[-1] >>= np.uint64(-len(sequences) % 64)
-        for first in range(0, len(sequences), SEQUENCES_PER_STEP):
-            step = sequences.take(slice(first, first + SEQUENCES_PER_STEP))
-            _mark(self.table, first, *STOCK.hashed(step))
+class SeedIndex:
+    def __init__(self, entries: Sequences) -> None:
+        self.size, self.sparseness = len(entries), 2
+        while entries.lengths.sum() > DENSE_LETTERS * self.sparseness / 2:
+            self.sparseness *= 2
+        room = np.empty(entries.lengths.max() + 1, np.uint32)
+        self.bounds = np.zeros(SEEDS + 1, np.uint32)
+        self.blocks, self.masks = np.empty(0, np.uint32), np.empty(0, np.uint64)
+        arguments = *entries.arrays, self.sparseness, room
+        _post(*arguments, self.bounds[1:], self.blocks, self.masks)
+        self.commonness = np.log1p(self.bounds[1:], dtype=np.float32)
+        np.cumsum(self.bounds, out=self.bounds)
+        self.blocks, self.masks = (np.zeros(self.bounds[-1], kind) for kind in (np.uint32, np.uint64))
+        _post(*arguments, self.bounds[:-1].copy(), self.blocks, self.masks)
 
-    def shortlists(self, bounds: np.ndarray, features: np.ndarray) -> Shortlists:
-        return Shortlists(*_search(self.table, self.everyone, bounds, features))
+    def familiarity(self, reads: Sequences) -> np.ndarray:
+        """How common each read's seeds are in the reference, which hints at its strand."""
+        return _sum_over_seeds(*reads.arrays, self.sparseness, _room(reads), self.commonness)
+
+    def shortlists(self, reads: Sequences, hidden: np.ndarray) -> Shortlists:
+        """`hidden` has, for each read, the first and the end of the entries that it may not see."""
+        index = self.bounds, self.blocks, self.masks, self.sparseness
+        votes = np.zeros((-(-self.size // BLOCK), BLOCK), np.uint8)
+        # Only the pages that are written take memory.
+        room = len(reads) * (MOST_TIES + SHORTLIST)
+        lists = Shortlists(np.zeros(len(reads) + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.uint8))
+        _search(*reads.arrays, hidden, *index, _room(reads), votes, np.empty(len(votes), np.uint32), *lists, BUDGET, SHORTLIST)
+        return Shortlists(lists.bounds, *(one[: lists.bounds[-1]] for one in lists[1:]))
+
+
+def _room(reads: Sequences) -> np.ndarray:
+    return np.empty(reads.lengths.max(initial=0) + 1, np.uint32)
+
+
+def _row(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    votes = context.make_array(signature.args[0])(context, builder, values[0]).data
+    rows = builder.bitcast(votes, ir.VectorType(ir.IntType(8), BLOCK).as_pointer())
+    return builder.gep(rows, [values[1]])
+
+
+@intrinsic
+def _vote(typing: Any, votes: Any, block: Any, mask: Any) -> Any:
+    """Add 1 to each of `votes[block]` whose bit is set."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        row = _row(context, builder, signature, values)
+        bits = builder.bitcast(values[2], ir.VectorType(ir.IntType(1), BLOCK))
+        before = builder.load(row, align=1)
+        builder.store(builder.add(before, builder.zext(bits, before.type)), row, align=1)
+        return context.get_dummy_value()
+
+    if are_arrays((votes, types.uint8)):
+        return types.void(votes, types.intp, types.uint64), generate
+
+
+@intrinsic
+def _at_least(typing: Any, votes: Any, block: Any, bar: Any) -> Any:
+    """A bit for each of `votes[block]` that reaches the bar."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        own = builder.load(_row(context, builder, signature, values), align=1)
+        bars = builder.insert_element(own, values[2], ir.IntType(32)(0))
+        bars = builder.shuffle_vector(bars, bars, ir.VectorType(ir.IntType(32), BLOCK)(None))
+        return builder.bitcast(builder.icmp_unsigned(">=", own, bars), ir.IntType(BLOCK))
+
+    if are_arrays((votes, types.uint8)):
+        return types.uint64(votes, types.intp, types.uint8), generate
+
+
+@intrinsic
+def _raise_peaks(typing: Any, votes: Any, block: Any, peaks: Any) -> Any:
+    """`peaks = maximum(peaks, votes[block])`."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        row = _row(context, builder, signature, values)
+        peaks = builder.bitcast(context.make_array(signature.args[2])(context, builder, values[2]).data, row.type)
+        own, best = builder.load(row, align=1), builder.load(peaks, align=1)
+        builder.store(builder.select(builder.icmp_unsigned(">", own, best), own, best), peaks, align=1)
+        return context.get_dummy_value()
+
+    if are_arrays((votes, types.uint8), (peaks, types.uint8)):
+        return types.void(votes, types.intp, peaks), generate
 
 
 @compiled
-def _mark(table: np.ndarray, first: int, bounds: np.ndarray, features: np.ndarray) -> None:
-    for own in range(len(bounds) - 1):
-        word, bit = divmod(first + own, 64)
-        for feature in features[bounds[own] : bounds[own + 1]]:
-            table[feature, word] |= ONE << np.uint64(bit)
+def _post(
+    letters: np.ndarray, starts: np.ndarray, stops: np.ndarray, sparseness: int, seeds: np.ndarray,
+    ends: np.ndarray, blocks: np.ndarray, masks: np.ndarray,
+) -> None:
+    """Advance each seed's end once for every block that has it, and post it if there is room."""
+    last_block = np.zeros(SEEDS, np.uint32)
+    for entry in range(len(starts)):
+        block, bit = entry // BLOCK, ONE << np.uint64(entry % BLOCK)
+        for seed in seeds[: seeds_of(letters[starts[entry] : stops[entry]], sparseness, seeds)]:
+            ends[seed] += last_block[seed] <= block
+            last_block[seed] = block + 1
+            if len(masks):
+                blocks[ends[seed] - 1] = block
+                masks[ends[seed] - 1] |= bit
+
+
+@compiled
+def _sum_over_seeds(
+    letters: np.ndarray, starts: np.ndarray, stops: np.ndarray, sparseness: int, seeds: np.ndarray, values: np.ndarray
+) -> np.ndarray:
+    sums = np.zeros(len(starts), np.float64)
+    for read in range(len(starts)):
+        total = 0.0
+        for seed in seeds[: seeds_of(letters[starts[read] : stops[read]], sparseness, seeds)]:
+            total += values[seed]
+        sums[read] = total
+    return sums
 
 
 @compiled
 def _search(
-    table: np.ndarray, everyone: np.ndarray, bounds: np.ndarray, features: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    ends = np.zeros(len(bounds), np.int64)
-    room = (len(bounds) - 1) * LONGEST_SHORTLIST
-    sequences, shared = np.empty(room, np.int32), np.empty(room, np.int32)
-    for read in range(len(bounds) - 1):
-        planes = _count(table, features[bounds[read] : bounds[read + 1]])
-        ahead, tied, places = _leaders(planes, everyone)
-        used = ends[read]
-        for word in range(len(ahead)):
-            bits = ahead[word] | tied[word]
-            while bits:
-                bit = np.uint64(trailing_zeros(bits))
-                bits &= bits - ONE
-                if tied[word] >> bit & ONE:
-                    places -= 1
-                    if places < 0:
-                        continue
-                sequences[used], shared[used] = 64 * word + np.int64(bit), 0
-                for plane in range(len(planes)):
-                    shared[used] |= np.int64(planes[plane, word] >> bit & ONE) << plane
-                used += 1
-        ends[read + 1] = used
-    return ends, sequences[: ends[-1]], shared[: ends[-1]]
-
-
-@compiled
-def _count(table: np.ndarray, features: np.ndarray) -> np.ndarray:
-    """Sum the rows into three planes. What carries over is a shorter table, for the next three."""
-    rounds = 1
-    while 8**rounds <= len(features):
-        rounds += 1
-    planes, rows = np.zeros((3 * rounds, table.shape[1]), np.uint64), features.astype(np.int64)
-    for low in range(0, len(planes), 3):
-        steps = -(-len(rows) // 8)
-        rows = np.append(rows, np.full(8 * steps - len(rows), len(table) - 1))
-        carries = np.empty((steps + 1, table.shape[1]), np.uint64)
-        carries[-1] = 0
-        ones, twos, fours = planes[low], planes[low + 1], planes[low + 2]
-        for step in range(steps):
-            _add_eight_rows(table, rows[8 * step :], ones, twos, fours, carries[step])
-        table, rows = carries, np.arange(steps)
-    return planes
-
-
-@compiled(inline="always")
-def _add_bits(a: np.uint64, b: np.uint64, c: np.uint64) -> tuple[np.uint64, np.uint64]:
-    """The carry and the sum of three bits, 64 times over."""
-    return a & b | (a ^ b) & c, a ^ b ^ c
-
-
-@compiled
-def _add_eight_rows(
-    table: np.ndarray,
-    rows: np.ndarray,
-    ones: np.ndarray,
-    twos: np.ndarray,
-    fours: np.ndarray,
-    eights: np.ndarray,
+    letters: np.ndarray, starts: np.ndarray, stops: np.ndarray, hidden: np.ndarray,
+    bounds: np.ndarray, blocks: np.ndarray, masks: np.ndarray, sparseness: int,
+    seeds: np.ndarray, votes: np.ndarray, leading: np.ndarray,
+    ends: np.ndarray, entries: np.ndarray, counts: np.ndarray, BUDGET: int, SHORTLIST: int,
 ) -> None:
-    a, b, c, d = table[rows[0]], table[rows[1]], table[rows[2]], table[rows[3]]
-    e, f, g, h = table[rows[4]], table[rows[5]], table[rows[6]], table[rows[7]]
-    for word in range(len(ones)):
-        first, one = _add_bits(ones[word], a[word], b[word])
-        second, one = _add_bits(one, c[word], d[word])
-        early, two = _add_bits(twos[word], first, second)
-        first, one = _add_bits(one, e[word], f[word])
-        second, ones[word] = _add_bits(one, g[word], h[word])
-        late, twos[word] = _add_bits(two, first, second)
-        eights[word], fours[word] = _add_bits(fours[word], early, late)
+    by_entry, peaks = votes.reshape(votes.size), np.zeros(BLOCK, np.uint8)
+    for read in range(len(starts)):
+        found = seeds_of(letters[starts[read] : stops[read]], sparseness, seeds)
+        if found > MOST_VOTES:
+            for place in range(MOST_VOTES):
+                seeds[place] = seeds[place * found // MOST_VOTES]
+            found = MOST_VOTES
+        # The longest list that may be read: double it for as long as the budget lasts.
+        longest, cost, used = 8, 0, 0
+        while longest < len(votes) and (cost <= BUDGET or used < FEWEST_VOTES):
+            longest, cost, used = longest * 3 // 2, 0, 0
+            for seed in seeds[:found]:
+                size = np.int64(bounds[seed + 1] - bounds[seed])
+                cost += size * (size <= longest)
+                used += (size <= longest) & (size > 0)
+        for seed in seeds[:found]:
+            if bounds[seed + 1] - bounds[seed] <= longest:
+                for posting in range(bounds[seed], bounds[seed + 1]):
+                    _vote(votes, blocks[posting], masks[posting])
+        by_entry[hidden[read, 0] : hidden[read, 1]] = 0
+
+        # Each lane has an entry as good as its peak, so the lowest peak is a bar that 64 reach.
+        peaks[:] = 0
+        for block in range(len(votes)):
+            _raise_peaks(votes, block, peaks)
+        bar, best = MOST_VOTES, 0
+        for peak in peaks:
+            bar, best = min(bar, peak), max(best, peak)
+        bar, kept = max(bar, 1), 0
+        for block in range(len(votes)):
+            leading[kept] = block
+            kept += _at_least(votes, block, bar) != 0
+        reach, ahead, too_high = _count(votes, leading[:kept], bar), 0, best + 1
+        while too_high - bar > 1:
+            middle = (bar + too_high) // 2
+            count = _count(votes, leading[:kept], middle)
+            if count >= SHORTLIST:
+                bar, reach = middle, count
+            else:
+                too_high, ahead = middle, count
+
+        # Of more ties for the last place than there is room for, take some from all over.
+        ties = reach - ahead
+        room = min(ties, MOST_TIES if bar >= best - 1 and 2 * bar > used else SHORTLIST + 16 - ahead)
+        end, turn = ends[read], 0
+        for block in leading[:kept]:
+            bits = _at_least(votes, block, bar)
+            while bits:
+                entry = BLOCK * np.int64(block) + np.int64(trailing_zeros(bits))
+                bits &= bits - ONE
+                if by_entry[entry] == bar:
+                    turn += room
+                    if turn < ties:
+                        continue
+                    turn -= ties
+                entries[end], counts[end] = entry, by_entry[entry]
+                end += 1
+        ends[read + 1] = end
+        by_entry[:] = 0
 
 
 @compiled
-def _leaders(planes: np.ndarray, everyone: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
-    """Who is ahead of the shortlist's last place, who ties for it, and the room left for those."""
-    ahead, tied, count = np.zeros_like(everyone), everyone.copy(), 0
-    for plane in range(len(planes) - 1, -1, -1):
-        bits, rising = planes[plane], 0
-        for word in range(len(bits)):
-            rising += set_bits(tied[word] & bits[word])
-        if count + rising >= SHORTLIST:
-            for word in range(len(bits)):
-                tied[word] &= bits[word]
-        else:
-            count += rising
-            for word in range(len(bits)):
-                ahead[word] |= tied[word] & bits[word]
-                tied[word] &= ~bits[word]
-    return ahead, tied, LONGEST_SHORTLIST - count
+def _count(votes: np.ndarray, blocks: np.ndarray, bar: int) -> int:
+    count = 0
+    for block in blocks:
+        count += set_bits(_at_least(votes, block, bar))
+    return count

@@ -1,0 +1,68 @@
+"""Splits reads into batches of similar ones, and works through them on several threads."""
+
+from __future__ import annotations
+
+from .assessment import LONGEST_READ
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Callable, TypeVar
+
+import numpy as np
+
+from ..compiled import compiled
+from ..progress import Progress
+from ..sequences.packed import Sequences
+
+Result = TypeVar("Result")
+
+# Longer reads make smaller batches, so that memory does not grow with their length.
+TYPICAL_LENGTH = 150
+SORTED_LETTERS = 128
+SMALLEST_BATCH = 256
+
+
+def map_batches(
+    work: Callable[[np.ndarray], Result],
+    reads: Sequences,
+    which: np.ndarray,
+    batch_size: int,
+    threads: int,
+    progress: Progress,
+    step: str = "Classifying reads",
+) -> Iterator[tuple[np.ndarray, Result]]:
+    """Give the positions of each batch of reads, and what `work` made of those positions.
+
+    Threads share `batch_size` between them, so that more threads do not take more memory.
+    """
+    reads.check_lengths(LONGEST_READ, "reads")
+    if not len(which):
+        return
+    prefixes = _prefixes(reads.letters, reads.starts[which], reads.stops[which])
+    order = which[np.argsort(prefixes.view(f"S{SORTED_LETTERS}").ravel(), kind="stable")]
+    del prefixes
+    load = np.cumsum(np.maximum(reads.lengths[order] / TYPICAL_LENGTH, 1))
+    count = min(
+        threads * -(-load[-1] // batch_size), -(-load[-1] // min(batch_size, SMALLEST_BATCH))
+    )
+    edges = np.searchsorted(load, load[-1] * np.arange(1, count) / count, "right")
+    batches = [batch for batch in np.split(order, edges) if len(batch)]
+
+    pool, done = ThreadPoolExecutor(threads), 0
+    try:
+        progress(step, done, len(which))
+        for batch, result in zip(batches, pool.map(work, batches)):
+            done += len(batch)
+            progress(step, done, len(which))
+            yield batch, result
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@compiled
+def _prefixes(letters: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+    prefixes = np.zeros((len(starts), SORTED_LETTERS), np.uint8)
+    for read in range(len(starts)):
+        own = letters[starts[read] : stops[read]]
+        for position in range(min(len(own), SORTED_LETTERS)):
+            prefixes[read, position] = own[position]
+    return prefixes

@@ -1,0 +1,80 @@
+"""Reads with their candidate taxa, and what a prior makes of them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ...sequences.packed import Sequences
+from ...sequences.strands import reverse_complemented
+from ..assessment import UNIFORM, Prior
+from ..calls import Calls
+from .likelihood import Candidates
+from .posterior import likeliest, posteriors
+
+
+
+class AlignedReads:
+    """Candidates stay in the order of the batches: row i of them is read `_read_of[i]`."""
+
+    def __init__(self, model: Any, reads: Sequences, batches: list[tuple[np.ndarray, tuple[np.ndarray, Candidates]]]) -> None:
+        self.model, self.taxa, self._given = model, model.taxa, reads
+        self._batches = [(batch, candidates) for batch, (_, candidates) in batches]
+        facts, self.on_target = np.zeros((6, len(reads)), np.int64), np.zeros(len(reads), bool)
+        for batch, (own, candidates) in batches:
+            facts[:, batch], self.on_target[batch] = own, np.diff(candidates.bounds) > 0
+        self._flips, self._starts, self._stops, self._lengths, self._least, self._nearest = facts
+
+    @cached_property
+    def reads(self) -> Sequences:
+        turned = reverse_complemented(self._given, self._flips > 0)
+        return Sequences(turned.ids, turned.letters, turned.starts + self._starts, turned.starts + self._stops)
+
+    def nearest(self) -> tuple[np.ndarray, np.ndarray]:
+        identity = 1 - self._least / np.maximum(self._lengths, 1)
+        ids = self.model.library.ids[self._nearest]
+        return np.where(self.on_target, identity, np.nan), np.where(self.on_target, ids, "")
+
+    def calls(self, priors: Sequence[Prior], confidence: float | None) -> list[Calls]:
+        results = [Calls.unassigned(self.taxa, len(self._given), confidence) for _ in priors]
+        for batch, candidates in self._batches:
+            found = self.on_target[batch]
+            presence = self.model.presence.by_rank(self._least[batch], self._lengths[batch])[found]
+            for result, prior in zip(results, priors):
+                taxon, by_rank = (one[found] for one in likeliest(candidates, prior, self.taxa))
+                if prior.weights is not None:
+                    ruled_out = np.flatnonzero(prior.weights[taxon] == 0)
+                    by_rank[ruled_out, self.taxa.depth[taxon[ruled_out]] - 1] = 0
+                result.put(batch[found], Calls.cut(self.taxa, taxon, by_rank, confidence, self._presence_of_names(presence, taxon)))
+        return results
+
+    def ties(self) -> sparse.csr_matrix:
+        return self._matrix([candidates.tied for _, candidates in self._batches])
+
+    def likelihoods(self) -> sparse.csr_matrix:
+        return self._matrix([candidates.likelihoods for _, candidates in self._batches])
+
+    def posteriors(self, prior: Prior = UNIFORM) -> sparse.csr_matrix:
+        """Reads by taxa, were the reference to hold every read's taxon."""
+        return self._matrix([posteriors(candidates, prior) for _, candidates in self._batches])
+
+    def present_depth(self) -> np.ndarray:
+        """How many ranks of each read's taxon the reference more likely has than lacks."""
+        return (self.model.presence.by_rank(self._least, self._lengths) >= 0.5).sum(axis=1)
+
+    def _presence_of_names(self, presence: np.ndarray, taxon: np.ndarray) -> np.ndarray:
+        """A blank rank claims nothing, so it is as safe as the name above it."""
+        is_claim = self.taxa.is_named[taxon] | (np.arange(presence.shape[1]) == 0)
+        return np.minimum.accumulate(np.where(is_claim, presence, 1), axis=1)
+
+    def _matrix(self, values: list[np.ndarray]) -> sparse.csr_matrix:
+        parts = [sparse.csr_matrix((0, len(self.taxa)), dtype=np.float32)]
+        for own, (batch, candidates) in zip(values, self._batches):
+            parts.append(sparse.csr_matrix((own, candidates.taxa, candidates.bounds), (len(batch), len(self.taxa)), copy=True))
+            parts[-1].eliminate_zeros()
+        order = np.concatenate([np.zeros(0, int), *(batch for batch, _ in self._batches)])
+        return sparse.vstack(parts, "csr")[np.argsort(order)]

@@ -1,0 +1,68 @@
+"""Places reads in the library: their strand, the part that it covers, and their neighbours."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...sequences.packed import Sequences
+from ...sequences.strands import reverse_complemented
+from .alignment import UNALIGNED, Aligner
+from .library import Library
+from .search import SeedIndex, Shortlists
+
+
+class Matches(NamedTuple):
+    """`reads` are cut to what the reference covers, of which `lengths` bases were aligned.
+    `distances` runs beside the shortlists; `least` is each read's smallest."""
+
+    reads: Sequences
+    shortlists: Shortlists
+    distances: np.ndarray
+    lengths: np.ndarray
+    least: np.ndarray
+
+    @property
+    def margins(self) -> np.ndarray:
+        """How far the least distance is below what chance can give: unrelated DNA differs in half
+        of its bases, give or take the root of its length."""
+        return self.lengths / 2 - 2 * np.sqrt(self.lengths) - self.least
+
+    def nearest(self) -> np.ndarray:
+        """The first entry at each read's least distance, or -1."""
+        bounds, entries, _ = self.shortlists
+        at_least = np.flatnonzero(self.distances == np.repeat(self.least, np.diff(bounds)))
+        firsts = np.append(entries[at_least], -1)[np.searchsorted(at_least, bounds[:-1])]
+        return np.where(self.least < UNALIGNED, firsts, -1)
+
+
+class Matcher:
+    def __init__(self, library: Library) -> None:
+        self.index, self.aligner = SeedIndex(library.sequences), Aligner(library.sequences)
+
+    def match(self, reads: Sequences, hidden: np.ndarray | None = None) -> Matches:
+        """For reads on the reference's strand. See `SeedIndex.shortlists` for `hidden`."""
+        hidden = np.zeros((len(reads), 2), np.int64) if hidden is None else hidden
+        shortlists = self.index.shortlists(reads, hidden)
+        covered = self.aligner.covered(reads, shortlists)
+        was_cut = covered.lengths < reads.lengths
+        if was_cut.any():
+            # Seeds from the rest of the read must not choose its neighbours.
+            again = self.index.shortlists(covered.take(was_cut), hidden[was_cut])
+            shortlists = shortlists.replaced(was_cut, again)
+        distances, lengths, least = self.aligner.distances(covered, shortlists)
+        return Matches(covered, shortlists, distances, lengths, least)
+
+    def are_reversed(self, reads: Sequences, orientation: str) -> np.ndarray:
+        """The strand with the more familiar seeds wins, or else the one that aligns better."""
+        if orientation in ("same", "reverse-complement"):
+            return np.full(len(reads), orientation != "same")
+        strands = reads, reverse_complemented(reads)
+        same, opposite = map(self.index.familiarity, strands)
+        is_reversed = opposite > same
+        unclear = np.flatnonzero(np.maximum(same, opposite) <= 2 * np.minimum(same, opposite))
+        if len(unclear):
+            same, opposite = (self.match(strand.take(unclear)).margins for strand in strands)
+            is_reversed[unclear] = opposite > same
+        return is_reversed
