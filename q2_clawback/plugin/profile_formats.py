@@ -18,7 +18,7 @@ class _ProfileFormat(TextFileFormat):
     def read(self) -> Counts:
         from ..profiles.reading import read_profiles
 
-        return read_profiles(self.path, counts=self.has_counts)
+        return read_profiles(self.path, counts=self.has_counts)[0]
 
     def _validate_(self, level: str) -> None:
         try:

@@ -9,28 +9,49 @@ from typing import NamedTuple
 from ..taxonomy import SEPARATOR, ranks, split_prefix
 from .renamed import PHYLA
 
+# Bracken's kreport2mpa.py writes d_Bacteria|p_Firmicutes.
+SHORT_PREFIX = re.compile(r"(?<![^|])([dkpcofgsx])_(?=[^_])")
 WORD = re.compile(r"[^\W_]+(?:-[^\W_]+)*")
 LATIN = re.compile(r"[a-z]{3,}(?:-[a-z]{3,})*")
 # GTDB's Bacteroides_B and copri_A, and the number that Greengenes2 adds.
 SUFFIX = re.compile(r"[a-z]{1,2}|\d+")
 LETTERED = re.compile(r"[a-z]{3}_[A-Z]{1,2}(?![A-Za-z0-9])")
 
-SPECIES_RANKS = {"s", "d_6"}
-STRAIN_RANKS = {"t", "ss"}
+RANKS = "dpcofgs"
+RANK_OF = {f"d_{depth}": rank for depth, rank in enumerate(RANKS)}
+# Strains, and the ranks between Kraken's main ones.
+SKIPPED_RANKS = {"t", "ss", "x"}
 QUALIFIERS = {"candidatus", "ca", "cf", "aff"}
-NO_NAME = {"unassigned", "unclassified", "uncultured", "unidentified", "unknown", "other", "na"}
+NO_NAME = {
+    *("unassigned", "unclassified", "uncultured", "unidentified", "unknown", "other", "others"),
+    *("na", "unmapped", "ambiguous", "metagenome", "containing"),
+}
 NO_EPITHET = NO_NAME | {"sp", "spp", "bacterium", "archaeon", "endosymbiont", "genomosp", "noname"}
+BELOW_SPECIES = {"subsp", "ssp", "subspecies", "clade", "bv", "biovar", "serovar", "hmt", "hot"}
 # Too wide to say anything about the weight of a taxon.
 TOO_WIDE = {"root", "cellular", "bacteria", "archaea", "eukaryota", "fungi", "viruses", "incertae"}
 VIRUS = {"phage", "prophage", "virus"}
+ID_ADVICE = (
+    "Numbers that stand for taxa, such as NCBI taxon ids, cannot be matched: replace them with "
+    "lineages or species names. Kraken's and Bracken's own reports have these, and so does the "
+    "taxonomy that `qiime taxa collapse` applies to a table."
+)
 
 
 class Name(NamedTuple):
-    """One rank of a label. `spelled` keeps suffixes and strains; `keys` drop them."""
+    """One rank of a label. `spelled` keeps suffixes and strains; `keys` drop them.
+
+    Brackets, as in [Eubacterium] rectale, say that the organism is not really of that genus.
+    """
 
     spelled: str
     keys: tuple[str, ...]
-    is_species: bool = False
+    rank: str = ""
+    is_bracketed: bool = False
+
+    @property
+    def is_species(self) -> bool:
+        return self.rank == "s"
 
     @property
     def is_latin(self) -> bool:
@@ -40,6 +61,8 @@ class Name(NamedTuple):
 
 def parts_of(label: str) -> tuple[str, ...]:
     """The ranks of a label that is joined by semicolons or by MetaPhlAn's bars."""
+    if label[1:2] == "_" and label[2:3] != "_":
+        label = SHORT_PREFIX.sub(r"\1__", label)
     return ranks(label.replace("|", SEPARATOR))
 
 
@@ -52,22 +75,40 @@ def is_unclassified(label: str) -> bool:
     return all(set(words_of(split_prefix(part)[1])) <= NO_NAME for part in parts_of(label))
 
 
-def names_in(label: str) -> list[Name]:
+def names_in(label: str) -> tuple[Name, ...]:
     """The informative names in a lineage or a lone name, deepest first."""
-    parts = [split_prefix(part) for part in parts_of(label)]
-    parts = [(rank, text) for rank, text in parts if rank not in STRAIN_RANKS]
-    names: list[Name] = []
-    for position, (rank, text) in enumerate(parts):
-        last_unranked = not rank and position == len(parts) - 1
-        if rank in SPECIES_RANKS or (last_unranked and _looks_like_species(text, names)):
-            return _species_names(words_of(text), names)
-        name = _higher_name(text)
-        if name:
-            names.insert(0, name)
+    parts = parts_of(label)
+    return _with_part(_names_above(parts[:-1]), parts[-1], len(parts) - 1, is_last=True)
+
+
+@lru_cache(maxsize=2**16)
+def _names_above(parts: tuple[str, ...]) -> tuple[Name, ...]:
+    names: tuple[Name, ...] = ()
+    for depth, part in enumerate(parts):
+        names = _with_part(names, part, depth, is_last=False)
     return names
 
 
-def _looks_like_species(text: str, above: list[Name]) -> bool:
+def _with_part(above: tuple[Name, ...], part: str, depth: int, is_last: bool) -> tuple[Name, ...]:
+    rank, text = split_prefix(part)
+    rank = RANK_OF.get(rank, rank)
+    if rank in SKIPPED_RANKS or (above and above[0].is_species):
+        return above
+    if rank == "s" or (not rank and (is_last or depth >= 6) and _looks_like_species(text, above)):
+        return _species_names(text, above)
+    name = _higher_name(text, rank or _rank_by_ending(text, depth))
+    # SILVA and RESCRIPt fill an empty rank with the name above it.
+    is_filler = name and above and name.spelled == above[0].spelled and name.rank != "c"
+    return (name, *above) if name and not is_filler else above
+
+
+def _rank_by_ending(text: str, depth: int) -> str:
+    if text.endswith(("aceae", "ales")):
+        return "f" if text.endswith("aceae") else "o"
+    return {2: "c", 5: "g"}.get(depth, "")
+
+
+def _looks_like_species(text: str, above: tuple[Name, ...]) -> bool:
     words = words_of(text)
     if len(words) == 1:
         return bool(above) and text.islower()
@@ -75,29 +116,36 @@ def _looks_like_species(text: str, above: list[Name]) -> bool:
 
 
 @lru_cache(maxsize=2**16)
-def _higher_name(text: str) -> Name | None:
+def _higher_name(text: str, rank: str) -> Name | None:
     words = words_of(text)
-    if not words or words[0] in NO_NAME or words[0] in TOO_WIDE:
+    if not words or words[0] in NO_NAME or words[0] in TOO_WIDE or words[-1] == "metagenome":
         return None
-    spelled = " ".join(words)
+    if words[-1] in ("unclassified", "noname"):  # MetaPhlAn's g__Lachnospiraceae_noname
+        words = words[:-1]
+    spelled, is_bracketed = " ".join(words), text.startswith("[") and rank in ("g", "")
     if not LATIN.fullmatch(words[0]):
-        return Name(spelled, (spelled,))
+        return Name(spelled, (spelled,), rank)
     # SILVA has Escherichia-Shigella, Prevotella_9 and [Eubacterium]_hallii_group.
     keys = [PHYLA.get(word, word) for word in words[0].split("-")]
     if len(words) == 3 and words[2] == "group" and LATIN.fullmatch(words[1]):
         keys.insert(0, " ".join(words[:2]))
-    return Name(spelled, tuple(keys))
+    return Name(spelled, tuple(keys), rank, is_bracketed)
 
 
-def _species_names(words: list[str], above: list[Name]) -> list[Name]:
-    if len(words) == 1 and above:  # Greengenes gives the epithet alone.
+def _species_names(text: str, above: tuple[Name, ...]) -> tuple[Name, ...]:
+    words = words_of(text)
+    if not words or "metagenome" in words or words[0] in ("ambiguous", "containing"):
+        return above
+    # Greengenes gives the epithet alone, and eHOMD may add a subspecies or a clade.
+    if above and (len(words) == 1 or words[1] in BELOW_SPECIES or words[0] == "sp"):
         words = [above[0].spelled.split()[0], *words]
     elif len(words) > 1 and words[0] in NO_NAME:  # uncultured Bacteroides sp.
         words = words[1:2]
     if VIRUS.intersection(words):  # A phage is named after its host.
-        return []
+        return ()
     start = next((at for at in range(1, len(words)) if _is_epithet(words[at])), len(words))
-    genus = _higher_name(" ".join(words[:start]))
+    is_bracketed = text.startswith("[")
+    genus = _higher_name("[" * is_bracketed + " ".join(words[:start]), "g")
     if not genus:
         return above
     spelled, epithet = " ".join(words), "".join(words[start : start + 1])
@@ -107,8 +155,8 @@ def _species_names(words: list[str], above: list[Name]) -> list[Name]:
         # NCBI keeps Ruminococcus gnavus in a genus of another name.
         genera = [words[0], *(above[0].keys if above else [])]
         keys = [f"{name} {epithet}" for name in dict.fromkeys(genera)]
-    species = [Name(spelled, tuple(keys), is_species=True)] if keys else []
-    return species + (above or [genus])
+    species = (Name(spelled, tuple(keys), "s", is_bracketed),) if keys else ()
+    return species + (above or (genus,))
 
 
 def _is_epithet(word: str) -> bool:

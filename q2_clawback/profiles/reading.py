@@ -1,354 +1,232 @@
-"""Reads MetaPhlAn's and Bracken's tables, as they were written or as a spreadsheet saved them."""
+"""Reads the tables of MetaPhlAn, Kraken and Bracken, and plain tables of taxa by samples."""
 
 from __future__ import annotations
 
-import csv
 import re
 from array import array
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from charset_normalizer import from_bytes
 from scipy import sparse
 
 from ..counts import Counts
 from ..messages import few
 from .clades import counted_once
+from .names import ID_ADVICE, is_unclassified
+from .sheet import ABSENT, Numbers, is_number, is_word, rows_of
 
-LARGEST_FILE = 10**9
-# The layout is worked out from this many rows; the rest are streamed.
-HEAD = 500
-LINE_START = 2000
-
-NUMBER = re.compile(r"[+-]?[.,]?\d[\d.,'\u2019\s]*(e[+-]?\d+)?\s*%?", re.IGNORECASE)
-GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*")
-SPACER = re.compile(r"(?<=\d)['\u2019\s](?=\d{3}(?!\d))")
-ZERO = {"", "0", "0.0"}
-ABSENT = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
-LINEAGE = re.compile(r"[a-z]__|.*\|", re.IGNORECASE)
-BINOMIAL = re.compile(r"\[?[A-Z][a-z]+\]?[ _][a-z]{2}")
-LABEL_WORD = re.compile(r"(sample|taxon|taxa|clade|species|feature|name)(?![a-z])", re.IGNORECASE)
-RANK_CODE = re.compile(r"[URDKPCOFGS]\d?|-")
-DEFAULT_SAMPLE = re.compile(r"metaphlan\d?_analysis", re.IGNORECASE)
-
-NAME_HEADINGS = ("clade_name", "name")
-COUNT_HEADINGS = ("new_est_reads", "estimated_number_of_reads_from_the_clade")
-SHARE_HEADINGS = ("relative_abundance", "new_est_reads", "fraction_total_reads")
-NOT_SAMPLES = {
-    *("ncbi_tax_id", "clade_taxid", "taxid", "tax_id", "coverage"),
-    *("taxonomy_id", "taxonomy_lvl", "kraken_assigned_reads", "added_reads"),
-}
-TOTALS = {"total", "totals", "sum", "grand_total"}
-
+# Headings: the abundances of MetaPhlAn and Bracken, the best first; names; what is no sample.
+COUNTS = ("new_est_reads", "estimated_number_of_reads_from_the_clade")
+SHARES = ("relative_abundance", "new_est_reads", "fraction_total_reads")
+NAMES = ("clade_name", "name", "taxonomy", "lineage", "taxon", "species")
+RANKS = ("domain", "kingdom", "phylum", "class", "order", "family", "genus", "species")
+AVERAGE = re.compile(r"(mean|average|avg|median)(_(rel\w+|abundance))?")
+ANNOTATION = re.compile(
+    r"(\w+_)?tax(on|onomy)?_?(ids?|lvl)(_\w+)?|(ncbi_|otu_)?id|no|index|row(_n\w+)?|unnamed_0|#"
+    r"|rank|coverage|(kraken_assigned|added)_reads|average_genome\w+|additional_species\w*|notes?"
+    r"|(grand_|row_)?(totals?|sum)(_reads)?|sd|sem?|std|st_?d?_?dev|variance|min|max|prevalence"
+)
+# Rows: one of a Kraken report; totals and facts about samples; names that are plainly taxa.
+KRAKEN = re.compile(r"([\d.,%\s]+\t){3,}([URDKPCOFGS]\d*|-)\t\d+\t[^\t]+")
+MEASURE = re.compile(
+    r"(?i)(grand|(sub)?totals?|sum|mean|average|median|samples?|subject|taxon|taxa|clade|species"
+    r"|name|feature|body|host|age|bmi|weight|height|sex|visit|days?|weeks?|time(point)?|batch|ph"
+    r"|reads?|depth|library|sequencing|number|shannon|simpson|richness|study|group)(?![a-z])"
+)
+LINEAGE = re.compile(r"[a-zA-Z]__|D_\d+__|[dk]_[A-Z]|.*\||\w+; ?[A-Z]|UNKNOWN$|UNCLASSIFIED$")
+BINOMIAL = re.compile(r"['\[]?[A-Z][a-z]{2,}\]?(_[A-Z]+)?[ _](?!id\b)[a-z]{2}|Candidatus[ _]")
 NO_TABLE = (
-    "The file has no rows with a taxon and an abundance. Give the table that MetaPhlAn or Bracken "
-    "wrote. From a spreadsheet, save it as tab- or comma-separated text."
+    "The file has no rows with a taxon and an abundance. Give the table that MetaPhlAn, Kraken or "
+    "Bracken wrote. From a spreadsheet, save it as tab- or comma-separated text."
+)
+NO_COUNTS = (
+    "The file has no read counts: it has {}. Import it as FeatureTable[RelativeFrequency], with "
+    "the format that does not have Counts in its name."
 )
 
 
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
-
-    def cell(self, column: int) -> str:
-        return self.cells[column].strip() if column < len(self.cells) else ""
-
-    @property
-    def filled(self) -> list[str]:
-        return [cell.strip() for cell in self.cells if cell.strip()]
-
-    @property
-    def is_comment(self) -> bool:
-        return next(filter(str.strip, self.cells)).lstrip().startswith("#")
-
-
-class Column(NamedTuple):
-    at: int
-    title: str
-    heading: str
-    cells: list[str]
-
-
-class Layout(NamedTuple):
-    first_line: int
-    name_column: int
-    samples: dict[int, str]
-    width: int
-    is_counts: bool
-
-
-def read_profiles(path: str | Path, counts: bool = False) -> Counts:
-    """The table in a file, each clade counted once: as shares of each sample, or as read counts."""
-    path = Path(path)
-    if path.stat().st_size > LARGEST_FILE:
-        raise ValueError(
-            f"The file is larger than {LARGEST_FILE / 1e9:g} GB. Keep only its species rows, or "
-            "import its samples in parts and merge the tables."
-        )
-    text = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=99)
-    try:
-        rows = _rows(str(text.best() or "").replace("\0", "").splitlines(keepends=True))
-        head = list(islice(rows, HEAD))
-        layout = _layout(head, path.stem, counts)
-        table = counted_once(_read_body(chain(head, rows), layout, counts))
-    except csv.Error as error:
-        raise ValueError(f"{NO_TABLE} ({error})") from error
-    return table if counts else table.normalised()
-
-
-def _rows(lines: list[str]) -> Iterator[Row]:
-    starts = [line[:LINE_START] for line in lines[:HEAD] if re.match(r"[^#\w]*\w", line)]
-
-    def separates(mark: str) -> bool:
-        rows = (next(csv.reader([line], delimiter=mark)) for line in starts)
-        numeric = sum(any(NUMBER.fullmatch(cell.strip()) for cell in row[1:]) for row in rows)
-        return 4 * numeric > len(starts)
-
-    # Commas come last, as they may be decimal marks.
-    delimiter = next(filter(separates, "\t;,"), "\t")
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    return (Row(reader.line_num, cells) for cells in reader if any(map(str.strip, cells)))
+def read_profiles(path: str | Path, counts: bool = False) -> tuple[Counts, pd.DataFrame]:
+    """Each clade counted once, as shares or as reads; and the samples' metadata, as text."""
+    rows = rows_of(Path(path))
+    head = {line: [cell.rstrip() for cell in row] for line, row in islice(rows, 60)}
+    is_kraken = any(KRAKEN.fullmatch("\t".join(row).strip()) for row in head.values())
+    layout = _KrakenReport(head) if is_kraken else _Table(head, counts)
+    samples = _sample_names(list(layout.samples.values()), head.values(), Path(path).stem)
+    table, metadata = _read(chain(head.items(), rows), layout, samples, counts)
+    table = counted_once(table)
+    return table if counts else table.normalised(), pd.DataFrame(metadata, samples)
 
 
 def _heading(cell: str) -> str:
-    return re.sub(r"\W+", "_", cell.casefold()).strip("_")
+    return re.sub(r"\W+", "_", cell.casefold()).strip("_") or cell
 
 
-def _is_word(cell: str) -> bool:
-    return cell[:1].isalpha() and cell.casefold() not in ABSENT
+def _is_comment(row: list[str]) -> bool:
+    return next(filter(str.strip, row)).lstrip().startswith("#") and row[0] != "#"
 
 
-def _is_taxon(row: Row) -> bool:
-    """Whether a row is plainly a taxon with its abundance, and not a heading or metadata."""
-    words = [cell for cell in row.filled if not NUMBER.fullmatch(cell)]
-    if row.is_comment or not words or len(words) == len(row.filled):
-        return False
-    is_binomial = BINOMIAL.match(words[0]) and not LABEL_WORD.match(words[0])
-    return bool(LINEAGE.match(words[0]) or is_binomial or words[0] in ("UNKNOWN", "UNCLASSIFIED"))
+def _is_taxon(name: str) -> bool:
+    return bool(LINEAGE.match(name) or (BINOMIAL.match(name) and not MEASURE.match(name)))
 
 
-def _header(head: list[Row]) -> Row | None:
-    top = head[: next((at for at, row in enumerate(head) if _is_taxon(row)), len(head))]
-    known = {"clade_name", *COUNT_HEADINGS, *SHARE_HEADINGS, *NOT_SAMPLES}
-    for row in top:
-        if known.intersection(map(_heading, row.filled)) and len(row.filled) > 1:
-            return row
-    # Titles are narrower than the header, and MetaPhlAn 2 writes its header as a comment.
-    wide = [row for row in top if any(map(str.strip, row.cells[1:]))]
-    wide = [row for row in wide if not row.is_comment] or wide[-1:]
-    return max(wide, key=lambda row: sum(bool(c.strip()) for c in row.cells[1:]), default=None)
+class _Table:
+    """A header that names the columns, as MetaPhlAn, Bracken and spreadsheets write."""
 
+    def __init__(self, head: dict[int, list[str]], counts: bool) -> None:
+        self.header_line = _header_line(head)
+        below = {n: row for n, row in head.items() if n > self.header_line and not _is_comment(row)}
+        body = [row for row in below.values() if any(map(is_number, row))]
+        if not body:
+            raise ValueError(NO_TABLE)
+        titles = [title.strip() for title in head.get(self.header_line, [""] * len(body[0]))]
+        if {len(row) for row in body[:-1] or body} == {len(titles) + 1} and body[0][-1]:
+            titles.insert(0, "")  # R leaves out the heading of the row names.
+        self.width, keys = len(titles), [_heading(title) for title in titles]
+        columns = [[row[at] for row in body if at < len(row)] for at in range(self.width)]
+        text = [at for at, c in enumerate(columns) if sum(map(is_word, c)) > sum(map(is_number, c))]
+        if not text:
+            raise ValueError(f"{NO_TABLE} {ID_ADVICE}")
+        named = [at for name in NAMES for at in text if keys[at] == name]
+        self.first = first = (named or text)[0]
+        self.ranks = {at: rank[0] for rank in RANKS for at in text if keys[at] == rank}
+        if len(self.ranks) < 2 or (named and "species" not in keys):
+            self.ranks = {}
+        if {keys[first] or "?", "sample", "sample_id"} & {keys[at] for at in text if at != first}:
+            raise ValueError("The table repeats its names. Give one row a taxon, one column a sample.")
+        # A column of words is an annotation. So are row numbers, with no heading, before the names.
+        used = [at for at, c in enumerate(columns) if titles[at] or (at > first and any(c))]
+        used = [at for at in used if at not in text and not any(map(LINEAGE.match, columns[at]))]
+        numeric = {at: keys[at] for at in used if not ANNOTATION.fullmatch(keys[at])}
+        self.samples, self.is_counts = _samples(numeric, titles, counts)
+        names = {line: row[first].strip() for line, row in below.items() if row[first:]}
+        start = next((line for line, name in names.items() if _is_taxon(name)), 0)
+        if not start and 2 * sum(map(_is_taxon, self.samples.values())) > len(self.samples) > 1:
+            raise ValueError(f"The taxa are columns: {few(self.samples.values())}. Transpose them.")
+        # Above the taxa, a row of words or a name such as `crp` shows that the metadata goes on.
+        ends = [n for n in names if re.fullmatch(r"(?!un|oth)[a-z_]+|[A-Z_]+", names[n])]
+        ends += [n for n in names if all(map(is_word, below[n][first + 1 :][:9]))]
+        self.last_metadata = max((line for line in ends if line < start), default=0)
+        self.is_prefixed = 2 * sum("__" in name for name in names.values()) > len(names)
+        self.title, self.start = titles[first], start
 
-def _layout(head: list[Row], file_name: str, counts: bool) -> Layout:
-    header = _header(head)
-    header_line = header.line if header else 0
-    body = [row for row in head if row.line > header_line and not row.is_comment]
-    body = [row for row in body if len(row.filled) > 1]
-    if not any(NUMBER.fullmatch(cell) for row in body for cell in row.filled):
-        raise ValueError(NO_TABLE)
-    titles = [cell.strip() for cell in header.cells] if header else [""] * len(body[0].cells)
-    if {len(row.cells) for row in body} == {len(titles) + 1} and body[0].cell(len(titles)):
-        titles.insert(0, "")  # R leaves out the heading of the row names.
-    columns = [
-        Column(at, title, _heading(title), [row.cell(at) for row in body])
-        for at, title in enumerate(titles)
-    ]
-    name_column = _name_column(columns)
-    samples, is_counts = _sample_columns(columns, name_column, counts)
-    if len(samples) == 1:
-        samples = {at: _only_sample(name, head, file_name) for at, name in samples.items()}
-    _check_sample_names(samples)
-    first_line = _first_line(body, name_column, list(samples), header_line)
-    return Layout(first_line, name_column, samples, len(titles), is_counts)
+    def name_of(self, row: list[str]) -> str | None:
+        cells = [(rank, row[at].strip().split("__")[-1]) for at, rank in self.ranks.items()]
+        parts = [f"{rank}__{name * (name.lower() not in ABSENT)}" for rank, name in cells if name]
+        lone = " ".join(" ".join(row[at] for at in self.ranks or [self.first]).split())
+        return "|".join(parts) if parts and not MEASURE.match(lone) else lone
 
-
-def _name_column(columns: list[Column]) -> int:
-    others = [column for column in columns if column.heading not in NOT_SAMPLES]
-    if any(_has_rank_codes(column) for column in others):
-        raise ValueError(
-            "This is a Kraken-style report, with a column of rank codes. Give the table that "
-            "Bracken wrote with -o, with its header."
-        )
-    named = (column for column in others if column.heading in NAME_HEADINGS)
-    worded = (c for c in others if 2 * sum(map(_is_name, c.cells)) > len(c.cells))
-    for column in chain(named, worded):
-        return column.at
-    raise ValueError(NO_TABLE)
-
-
-def _has_rank_codes(column: Column) -> bool:
-    return all(RANK_CODE.fullmatch(cell) for cell in (column.title or "-", *column.cells))
-
-
-def _sample_columns(
-    columns: list[Column], name_column: int, counts: bool
-) -> tuple[dict[int, str], bool]:
-    """The sample in each column of abundances, and whether the header calls them read counts."""
-    position = {column.heading: column.at for column in columns}
-    for heading in COUNT_HEADINGS + SHARE_HEADINGS if counts else SHARE_HEADINGS:
-        if heading in position:
-            if counts and heading not in COUNT_HEADINGS:
-                raise ValueError(_not_counts(f"has only the column {heading}"))
-            return {position[heading]: ""}, heading in COUNT_HEADINGS
-    combined = {c.at: c.title[: -len("_num")] for c in columns if c.heading.endswith("_num")}
-    if combined and any(heading.endswith("_frac") for heading in position):
-        return combined, True
-
-    def is_sample(column: Column) -> bool:
-        if column.at == name_column or column.heading in NOT_SAMPLES | TOTALS:
+    def is_metadata(self, name: str, values: list[str], line: int) -> bool:
+        if _is_taxon(name) or is_unclassified(name):
             return False
-        if any(map(NUMBER.fullmatch, column.cells)):
-            # Row numbers have no heading, and stand before the names.
-            return bool(column.title) or column.at > name_column
-        return bool(column.title) and not any(_is_word(c) or "|" in c for c in column.cells)
-
-    samples = {column.at: column.title for column in filter(is_sample, columns)}
-    if not samples:
-        raise ValueError(NO_TABLE)
-    return samples, False
+        worded = 2 * sum(map(is_word, values)) > max(sum(map(bool, values)), 2)
+        if worded or MEASURE.match(name) or name == self.title or line <= self.last_metadata:
+            return True
+        if self.is_prefixed and line > self.start:
+            raise ValueError(f"{few([name])} on line {line:,} is not a taxon. Delete its row.")
+        return self.is_prefixed
 
 
-def _is_name(cell: str) -> bool:
-    return _is_word(cell.lstrip("['"))
+def _header_line(head: dict[int, list[str]]) -> int:
+    widths = {}
+    for line, row in head.items():
+        if any(map(is_number, row)) and _is_taxon(next(filter(is_word, row), "").strip()):
+            break
+        if any(row[1:]) and {"clade_name", *COUNTS, *SHARES}.intersection(map(_heading, row)):
+            return line
+        if any(row[1:]):  # Titles are narrower. MetaPhlAn 2 writes its header as the last comment.
+            widths[line] = (0, line) if _is_comment(row) else (sum(map(bool, row[1:])), -line)
+    return max(widths, key=widths.__getitem__, default=0)
 
 
-def _only_sample(title: str, head: list[Row], file_name: str) -> str:
-    stated = [row.cell(1) for row in head if _heading(row.cell(0)) == "sampleid"]
-    names = (name for name in (title, *stated) if name and not DEFAULT_SAMPLE.fullmatch(name))
-    return next(names, file_name)
+def _samples(keys: dict[int, str], titles: list[str], counts: bool) -> tuple[dict[int, str], bool]:
+    """The sample in each column of abundances, and whether the header calls them read counts."""
+    for known in filter(keys.values().__contains__, COUNTS + SHARES if counts else SHARES):
+        if unknown := [titles[at] for at, key in keys.items() if key not in COUNTS + SHARES]:
+            raise ValueError(f"Other numbers stand beside {known}: {few(unknown)}. Delete them.")
+        if counts and known not in COUNTS:
+            raise ValueError(NO_COUNTS.format(f"only the column {known}"))
+        return {at: "" for at, key in keys.items() if key == known}, known in COUNTS
+    if any(key.endswith("_frac") for key in keys.values()):
+        keys = {at: key for at, key in keys.items() if not key.endswith("_frac")} or keys
+        return {at: titles[at].removesuffix("_num") for at in keys}, True
+    chosen = [at for at, key in keys.items() if not AVERAGE.fullmatch(key)] or list(keys)
+    if (nameless := [at + 1 for at in chosen if not titles[at]]) and len(chosen) > 1:
+        raise ValueError(f"Columns {few(nameless)} have numbers but no heading. Name each sample.")
+    return {at: titles[at] for at in chosen}, False
 
 
-def _check_sample_names(samples: dict[int, str]) -> None:
-    nameless = [str(column + 1) for column, name in samples.items() if not name]
-    if nameless:
-        raise ValueError(
-            f"{len(nameless):,} columns of numbers have no heading (columns {few(nameless)}). "
-            "Keep the header line that the profiler wrote, or name each sample."
-        )
-    repeated = [name for name, uses in Counter(samples.values()).items() if uses > 1]
-    if repeated:
-        raise ValueError(
-            f"{len(repeated):,} sample names head more than one column: {few(repeated)}. Give "
-            "each sample its own name."
-        )
+class _KrakenReport(_Table):
+    """A tree, drawn by indents. Rows between the main ranks are within their clade's count."""
+
+    def __init__(self, head: dict[int, list[str]]) -> None:
+        start = next(line for line, row in head.items() if KRAKEN.fullmatch("\t".join(row).strip()))
+        self.header_line, self.width = start - 1, sum(map(bool, head[start]))
+        self.is_counts, self.title, self.above = True, "", list[tuple[int, str]]()
+        # combine_kreports.py puts two columns for each sample after the totals, as minimizers do.
+        header = head.get(start - 1, [])
+        titles = header if "tot_all" in header else [""] * self.width
+        columns = range(3, self.width - 3, 2) if self.width > 8 or any(titles) else [1]
+        self.samples = {at: titles[at].removesuffix("_all") for at in columns}
+
+    def name_of(self, row: list[str]) -> str | None:
+        code, name, above = row[self.width - 3].strip().lower(), row[self.width - 1], self.above
+        indent = len(name) - len(name.lstrip())
+        while above and (above[-1][0] >= indent or above[-1][1].startswith(code + "__")):
+            above.pop()
+        if any(part for _, part in above) and indent > above[-1][0] + 2:
+            raise ValueError(f"{few([name.strip()])} is not below its clade. Do not sort a report.")
+        above.append((indent, f"{code}__{name.strip()}" if code in [*"dkpcofgs"] else ""))
+        lineage = "|".join(part for _, part in above if part)
+        return lineage if above[-1][1] else None if code not in "u" and name else "UNCLASSIFIED"
 
 
-def _is_metadata(name: str, values: list[str]) -> bool:
-    """Whether a row describes the samples in words, as `body_site` or a repeated header does."""
-    if len(values) == 1 and BINOMIAL.match(name) and not LABEL_WORD.match(name):
-        return False
-    filled = [value for value in values if value.casefold() not in ABSENT]
-    return not LINEAGE.match(name) and 2 * sum(map(_is_word, filled)) > len(filled)
+def _sample_names(names: list[str], head: Iterable[list[str]], file_name: str) -> list[str]:
+    if len(names) == 1:
+        stated = names + [row[1] for row in head if row[1:] and _heading(row[0]) == "sampleid"]
+        return [next((n for n in stated if n and not n.lower().endswith("_analysis")), file_name)]
+    if repeated := [name for name, uses in Counter(names).items() if name and uses > 1]:
+        raise ValueError(f"Some names head more than one column: {few(repeated)}. Rename them.")
+    return [name or f"{file_name}_{at}" for at, name in enumerate(names, 1)]
 
 
-def _first_line(body: list[Row], name_column: int, columns: list[int], header_line: int) -> int:
-    """Where the taxa start: below the rows of metadata, some of which may hold only numbers."""
-    last = header_line
-    for row in body:
-        values = [row.cell(column) for column in columns]
-        if _is_metadata(row.cell(name_column), values) and (len(columns) > 1 or row is body[0]):
-            last = row.line
-        elif _is_taxon(row):
-            return last + 1
-    return header_line + 1
-
-
-def _read_body(rows: Iterator[Row], layout: Layout, counts: bool) -> Counts:
-    names, lines, bounds = [], [], [0]
-    columns, codes = array("i"), array("i")
-    texts: dict[str, int] = {}
-    for row in rows:
-        name = " ".join(row.cell(layout.name_column).split())
-        if row.line < layout.first_line or row.is_comment or _heading(name) in TOTALS:
+def _read(rows: Iterable, layout: _Table, samples: list[str], counts: bool) -> tuple[Counts, dict]:
+    names, metadata, numbers, columns, bounds = [], {}, Numbers(), array("i"), [0]
+    for line, row in (one for one in rows if one[0] > layout.header_line):
+        filled = [cell.strip() for cell in row if cell.strip()]
+        is_note = len(filled) == 1 and not (_is_taxon(filled[0]) or is_number(filled[0]))
+        if _is_comment(row) or is_note or (len(filled) == 1 and re.match(r"\w+( \S+){2}", row[0])):
             continue
-        if any(map(str.strip, row.cells[layout.width :])):
+        cells = row + [""] * (layout.width - len(row))
+        name, values = layout.name_of(cells), [cells[at] for at in layout.samples]
+        if len(row) <= max(layout.samples, default=0) or any(map(str.strip, row[layout.width :])):
             raise ValueError(
-                f"Line {row.line:,} has more cells than the header's {layout.width:,}: "
-                f"{few(row.filled, 6)}. Put quotes around any name that holds the separator."
+                f"Line {line:,} has {'fewer' if len(row) < layout.width else 'more'} cells than the "
+                f"header's {layout.width:,}: {few(row, 6)}. Copy the file again if it was cut "
+                "short, write 0 for absence, and quote any name that holds the separator."
             )
-        cells = row.cells + [""] * (layout.width - len(row.cells))
-        values = {
-            sample: cells[column].strip()
-            for sample, column in enumerate(layout.samples)
-            if cells[column] not in ZERO
-        }
-        is_note = not values and len(row.filled) == 1
-        is_header = _heading(name) in NAME_HEADINGS
-        is_words = len(values) > 1 and _is_metadata(name, list(values.values()))
-        is_units = not (name or any(map(NUMBER.fullmatch, values.values())))
-        if is_note or is_header or is_words or is_units:
-            continue
-        if not name:
-            raise ValueError(f"Line {row.line:,} has abundances but no name. Name or delete it.")
-        names.append(name)
-        lines.append(row.line)
-        columns.extend(values)
-        codes.extend(texts.setdefault(text, len(texts)) for text in values.values())
-        bounds.append(len(codes))
-    if not names:
+        if name == "" and any(map(is_number, values)):
+            raise ValueError(f"Line {line:,} has abundances but no name. Name or delete it.")
+        if name and layout.is_metadata(name, values, line):
+            metadata[name] = [value.strip() for value in values]
+        elif name:
+            present = [at for at, value in enumerate(values) if value not in ("0", "0.0", "")]
+            numbers.read([values[at] for at in present], line)
+            names.append(name)
+            columns.extend(present)
+            bounds.append(len(columns))
+    if not (names and samples):
         raise ValueError(NO_TABLE)
-
-    numbers = _numbers(list(texts), layout.is_counts)[np.array(codes, np.intp)]
-
-    def examples(bad: np.ndarray) -> str:
-        first, spellings = np.flatnonzero(bad)[:4], list(texts)
-        rows = np.searchsorted(bounds, first, "right") - 1
-        return few(f"{spellings[codes[at]]} on line {lines[row]}" for at, row in zip(first, rows))
-
-    bad = ~np.isfinite(numbers) | (numbers < 0)
-    if bad.any():
-        raise ValueError(
-            f"The abundance cannot be read in {bad.sum():,} of the cells: {examples(bad)}. Use "
-            "numbers from 0 up, all with the same decimal mark."
-        )
-    if counts and (numbers % 1).any():
-        raise ValueError(_not_counts(f"has fractions, such as {examples(numbers % 1 > 0)}"))
-    samples = np.array(list(layout.samples.values()), object)
-    matrix = sparse.csr_matrix((numbers, columns, bounds), (len(names), len(samples)))
-    matrix.eliminate_zeros()
-    table = Counts(np.array(names, object), samples, matrix)
-    return table.collapsed(*pd.factorize(table.features))
-
-
-def _not_counts(reason: str) -> str:
-    return (
-        f"The file has no read counts: it {reason}. Import it as FeatureTable[RelativeFrequency], "
-        "with the format that does not have Counts in its name."
-    )
-
-
-def _numbers(texts: list[str], is_counts: bool) -> np.ndarray:
-    """The value of each spelling, or NaN. The table as a whole decides what a comma means."""
-    bare = [SPACER.sub("", text.rstrip("% ")) for text in texts]
-    telling = [text for text in bare if not GROUPED.fullmatch(text) and NUMBER.fullmatch(text)]
-    marks = {max(".,", key=text.rfind) for text in telling if "." in text or "," in text}
-    doubtful = [text for text in bare if "," in text and GROUPED.fullmatch(text)]
-    if doubtful and not marks and not is_counts:
-        raise ValueError(
-            f"In {few(doubtful)}, the comma could mark decimals or thousands. Save the table "
-            "with decimal points and without thousands separators."
-        )
-    decimal, thousands = (",", ".") if marks == {","} else (".", ",")
-
-    def value(text: str) -> float:
-        if text.casefold() in ABSENT:
-            return 0.0
-        if is_counts and GROUPED.fullmatch(text) and not marks:
-            return float(re.sub("[.,]", "", text))
-        whole, mark, fraction = text.partition(decimal)
-        if GROUPED.fullmatch(whole):
-            whole = whole.replace(thousands, "")
-        if thousands in whole or not NUMBER.fullmatch(text):
-            return np.nan
-        try:
-            return float(f"{whole}.{fraction}" if mark else whole)
-        except ValueError:
-            return np.nan
-
-    scale = [0.01 if text.endswith("%") else 1.0 for text in texts]
-    return np.array([value(text) for text in bare], float) * scale
+    if layout.title in metadata and len(set(names)) < len(names):
+        raise ValueError("The header and taxa come twice. Give each profile a column of its own.")
+    shape = len(names), len(samples)
+    matrix = sparse.csr_matrix((np.frombuffer(numbers.values), columns, bounds), shape)
+    numbers.settle(layout.is_counts, np.allclose(matrix.sum(axis=0), 100, rtol=0.01), counts)
+    matrix.data = np.frombuffer(numbers.values)
+    if counts and len(fractions := matrix.data[matrix.data % 1 > 0]):
+        raise ValueError(NO_COUNTS.format(f"fractions, such as {few(fractions)}"))
+    table = Counts(np.array(names, object), np.array(samples, object), matrix)
+    return table.collapsed(*pd.factorize(table.features)), metadata

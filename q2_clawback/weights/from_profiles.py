@@ -68,7 +68,7 @@ def _lone_higher_names(
     Only the reference can tell what such a row contains. Genera are left to `counted_once`.
     """
     containing: set[str] = set()
-    for group, _, name in set(matches):
+    for group, name in {(match.taxa, match.name) for match in matches}:
         if name:
             lineage = [set(known.keys) for known in names_in(taxa[min(group)])]
             own = max((at for at, keys in enumerate(lineage) if keys & set(name.keys)), default=0)

@@ -90,7 +90,7 @@ def read(tmp_path):
     def read(content, **options):
         path = tmp_path / "stool.txt"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        table = read_profiles(path, **options)
+        table, _ = read_profiles(path, **options)
         columns = table.matrix.toarray().T.round(12)
         return {name: dict(zip(table.features, c)) for name, c in zip(table.samples, columns)}
 
