@@ -1,12 +1,19 @@
-"""The cores and memory that this process may use."""
+"""The cores, memory and cache folder that this process may use."""
 
 from __future__ import annotations
 
+import os
 import resource
 from pathlib import Path
 
 import joblib
+import platformdirs
 import psutil
+
+
+def cache_folder() -> Path:
+    folder = os.environ.get("CLAWBACK_CACHE_DIR") or platformdirs.user_cache_dir("q2-clawback")
+    return Path(os.path.expanduser(folder))
 
 
 def thread_count(n_jobs: int | str) -> int:

@@ -4,6 +4,7 @@ from .plugin import (  # noqa: F401
     blending,
     classifying,
     cross_validation,
+    habitats,
     pipelines,
     profiles,
     qiita,

@@ -1,3 +1,4 @@
+import hashlib
 import os
 from pathlib import Path
 
@@ -32,6 +33,28 @@ def data():
 @pytest.fixture(autouse=True)
 def private_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("CLAWBACK_CACHE_DIR", str(tmp_path / "clawback-cache"))
+
+
+@pytest.fixture
+def made_up_hmp(private_cache, monkeypatch):
+    """The path of a small table that stands in the cache for the Human Microbiome Project's."""
+    from q2_clawback.profiles import hmp
+
+    table = (
+        b"\tgut1\tgut2\tmouth\tnose\tskin\tvagina\n"
+        b"VISNO\t1\t2\t1\t1\t1\t1\n"
+        b"STArea\tGut\tGut\tOral_cavity\tAirway\tSkin\tVagina\n"
+        b"Bacteroides_ovatus\t100.0\t10.0\t0.0\t0.0\t0.0\t0.0\n"
+        b"Alistipes_shahii\t0.0\t10.0\t0.0\t0.0\t0.0\t0.0\n"
+        b"Streptococcus_mitis\t0.0\t0.0\t100.0\t0.0\t0.0\t0.0\n"
+        b"Staphylococcus_aureus\t0.0\t0.0\t0.0\t100.0\t0.0\t0.0\n"
+        b"Propionibacterium_acnes\t0.0\t0.0\t0.0\t0.0\t100.0\t0.0\n"
+        b"Lactobacillus_iners\t0.0\t0.0\t0.0\t0.0\t0.0\t100.0\n"
+    )
+    monkeypatch.setattr(hmp, "SHA256", hashlib.sha256(table).hexdigest())
+    hmp.cached_path().parent.mkdir(parents=True)
+    hmp.cached_path().write_bytes(table)
+    return hmp.cached_path()
 
 
 @pytest.fixture(scope="session")

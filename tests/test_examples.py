@@ -8,7 +8,7 @@ ACTIONS = PluginManager().plugins["clawback"].actions
 
 
 @pytest.mark.parametrize("action", [name for name in ACTIONS if not name.startswith("_")])
-def test_examples_run(action, example_host):
+def test_examples_run(action, example_host, made_up_hmp):
     assert ACTIONS[action].examples
     for example in ACTIONS[action].examples.values():
         use = ExecutionUsage()

@@ -134,6 +134,13 @@ def from_species_names(given: Inputs) -> dict:
     return {"profiles": profiles, **given.reference}
 
 
+@example("get_habitat_weights")
+def weigh_human_stool(given: Inputs) -> dict:
+    genera = {"Primus": "Bacteroides", "Secundus": "Alistipes", "Tertius": "Faecalibacterium"}
+    taxonomy = given.taxonomy("gut_taxa", lambda: data.reference_taxa().replace(genera, regex=True))
+    return {**given.reference, "reference_taxonomy": taxonomy, "habitat": "human-stool"}
+
+
 @example("average_weights")
 def average_two_habitats(given: Inputs) -> dict:
     return {"class_weights": given.habitats()["class_weights"]}

@@ -164,7 +164,9 @@ class _Matcher:
         if renamed or not namesakes or COMMON_EPITHET.fullmatch(name.keys[0].split()[1]):
             return frozenset(renamed)
         own = reference.under(genus)
-        kin = self.clade(above) or self._kin(above) or own or reference.bracketed.get(genus, NOTHING)
+        kin = (
+            self.clade(above) or self._kin(above) or own or reference.bracketed.get(genus, NOTHING)
+        )
         families = {_key_at(above, "f")} - {""} | reference.keys_at(own & kin, "f")
         found = defaultdict(list)
         for other, taxon in namesakes:

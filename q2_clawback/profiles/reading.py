@@ -96,7 +96,9 @@ class _Table:
         if len(self.ranks) < 2 or (named and "species" not in keys):
             self.ranks = {}
         if {keys[first] or "?", "sample", "sample_id"} & {keys[at] for at in text if at != first}:
-            raise ValueError("The table repeats its names. Give one row a taxon, one column a sample.")
+            raise ValueError(
+                "The table repeats its names. Give one row a taxon, one column a sample."
+            )
         # A column of words is an annotation. So are row numbers, with no heading, before the names.
         used = [at for at, c in enumerate(columns) if titles[at] or (at > first and any(c))]
         used = [at for at in used if at not in text and not any(map(LINEAGE.match, columns[at]))]
@@ -144,15 +146,16 @@ def _header_line(head: dict[int, list[str]]) -> int:
 
 def _samples(keys: dict[int, str], titles: list[str], counts: bool) -> tuple[dict[int, str], bool]:
     """The sample in each column of abundances, and whether the header calls them read counts."""
-    for known in filter(keys.values().__contains__, COUNTS + SHARES if counts else SHARES):
+    preferred = COUNTS + SHARES if counts else SHARES
+    if known := next((key for key in preferred if key in keys.values()), None):
         if unknown := [titles[at] for at, key in keys.items() if key not in COUNTS + SHARES]:
             raise ValueError(f"Other numbers stand beside {known}: {few(unknown)}. Delete them.")
         if counts and known not in COUNTS:
             raise ValueError(NO_COUNTS.format(f"only the column {known}"))
         return {at: "" for at, key in keys.items() if key == known}, known in COUNTS
-    if any(key.endswith("_frac") for key in keys.values()):
-        keys = {at: key for at, key in keys.items() if not key.endswith("_frac")} or keys
-        return {at: titles[at].removesuffix("_num") for at in keys}, True
+    combined = {at: titles[at][:-4] for at, key in keys.items() if key.endswith("_num")}
+    if combined and any(key.endswith("_frac") for key in keys.values()):
+        return combined, True
     chosen = [at for at, key in keys.items() if not AVERAGE.fullmatch(key)] or list(keys)
     if (nameless := [at + 1 for at in chosen if not titles[at]]) and len(chosen) > 1:
         raise ValueError(f"Columns {few(nameless)} have numbers but no heading. Name each sample.")
@@ -204,8 +207,8 @@ def _read(rows: Iterable, layout: _Table, samples: list[str], counts: bool) -> t
         name, values = layout.name_of(cells), [cells[at] for at in layout.samples]
         if len(row) <= max(layout.samples, default=0) or any(map(str.strip, row[layout.width :])):
             raise ValueError(
-                f"Line {line:,} has {'fewer' if len(row) < layout.width else 'more'} cells than the "
-                f"header's {layout.width:,}: {few(row, 6)}. Copy the file again if it was cut "
+                f"Line {line:,} has {'fewer' if len(row) < layout.width else 'more'} cells than "
+                f"the header's {layout.width:,}: {few(row, 6)}. Copy the file again if it was cut "
                 "short, write 0 for absence, and quote any name that holds the separator."
             )
         if name == "" and any(map(is_number, values)):

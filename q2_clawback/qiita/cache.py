@@ -21,7 +21,8 @@ from typing import NamedTuple
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 import numpy as np
-import platformdirs
+
+from ..machine import cache_folder
 
 LAYOUT = "qiita-1"
 # A rebuild that changes only some counts can escape every check, so nothing is trusted for longer.
@@ -39,11 +40,6 @@ class Batch(NamedTuple):
     lengths: np.ndarray
     rows: np.ndarray
     counts: np.ndarray
-
-
-def cache_folder() -> Path:
-    folder = os.environ.get("CLAWBACK_CACHE_DIR") or platformdirs.user_cache_dir("q2-clawback")
-    return Path(os.path.expanduser(folder))
 
 
 class Cache:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,6 +15,7 @@ from ..messages import few
 from ..profiles.clades import REMAINDER, counted_once, path_of
 from ..profiles.matching import Match, match_names
 from ..profiles.names import (
+    ID_ADVICE,
     TOO_WIDE,
     Name,
     is_unclassified,
@@ -26,10 +28,19 @@ from .class_weights import ClassWeights
 from .from_counts import check_unobserved_weight, class_weights
 
 MOST = 0.5
+REMEDY = (
+    "The feature ids must be lineages or species names. Remove the host and other organisms that "
+    "your primers do not amplify, or use a reference that covers them."
+)
+TAXON_ID = re.compile(r"(?i)((ncbi|taxid|txid|taxon)[\W_]*)?\d[\d|;]*")
 
 
 def weights_from_profiles(
-    profiles: Counts, reference: Reference, unobserved_weight: float, normalise: bool
+    profiles: Counts,
+    reference: Reference,
+    unobserved_weight: float,
+    normalise: bool,
+    remedy: str = REMEDY,
 ) -> ClassWeights:
     """Give each row's abundance to the taxa that it names, in proportion to their sequences."""
     check_unobserved_weight(unobserved_weight)
@@ -41,10 +52,11 @@ def weights_from_profiles(
             "The profiles give no abundance to any named taxon: they are empty, or wholly "
             "unclassified. Use profiles in which the profiler found some species."
         )
-    matches = match_names(profiles.features, reference.taxa.labels)
+    matches = match_names(profiles.features, reference.taxa.labels, hosts=False)
     kept = ~_lone_higher_names(profiles.features, matches, reference.taxa.labels)
     profiles, matches = profiles.take_features(kept), [matches[row] for row in np.flatnonzero(kept)]
-    _check_fit(profiles.normalised() if normalise else profiles, matches, reference.taxa.labels)
+    scaled = profiles.normalised() if normalise else profiles
+    _check_fit(scaled, matches, reference.taxa.labels, remedy)
 
     placed = np.flatnonzero([bool(match.taxa) for match in matches])
     profiles = profiles.take_features(placed)
@@ -83,9 +95,15 @@ def _lone_higher_names(
     return np.array([len(path_of(row)) == 1 and contains_others(row, m.name) for row, m in rows])
 
 
-def _check_fit(profiles: Counts, matches: list[Match], taxa: Sequence[str]) -> None:
+def _check_fit(profiles: Counts, matches: list[Match], taxa: Sequence[str], remedy: str) -> None:
     shares = pd.Series(profiles.feature_totals / profiles.matrix.sum(), profiles.features)
+    numbered = shares[[bool(TAXON_ID.fullmatch(label)) for label in profiles.features]]
     misses = shares[[not match.is_close for match in matches]]
+    if min(misses.sum(), numbered.sum()) > MOST:
+        raise ValueError(
+            f"{len(numbered):,} of the {len(shares):,} feature ids look like taxon ids: "
+            f"{few(numbered.index)}. {ID_ADVICE}"
+        )
     if misses.sum() > MOST:
         largest = ", ".join(
             f"{few([_deepest_part(label)])} ({share:.1%})"
@@ -94,9 +112,7 @@ def _check_fit(profiles: Counts, matches: list[Match], taxa: Sequence[str]) -> N
         raise ValueError(
             f"{misses.sum():.1%} of the abundance, in {len(misses):,} of {len(shares):,} rows, "
             f"finds no taxon in the reference. The largest misses are {largest}. The reference's "
-            f"taxa look like {few(taxa[:1])}. The feature ids must be lineages or species names. "
-            "Remove the host and other organisms that your primers do not amplify, or use a "
-            "reference that covers them."
+            f"taxa look like {few(taxa[:1])}. {remedy}"
         )
 
 
