@@ -31,8 +31,10 @@ def counted_once(profiles: Counts) -> Counts:
     parent = _parents(profiles.features)
     if not (parent >= 0).any():
         return profiles
-    whole = profiles.matrix.astype(float)
-    members = profiles.collapsed(parent, profiles.features).matrix.multiply(whole > 0)
+    is_clade = np.isin(np.arange(len(parent)), parent)
+    clades = np.flatnonzero(is_clade)
+    whole = profiles.matrix[clades].astype(float, copy=False)
+    members = profiles.collapsed(parent, profiles.features).matrix[clades].multiply(whole > 0)
     left = (whole - members).tocsr()
     overdraft = METAPHLAN_OVERDRAFT if any("|" in row for row in profiles.features) else OVERDRAFT
     if -left.minimum(0).sum() > overdraft * members.sum():
@@ -40,11 +42,15 @@ def counted_once(profiles: Counts) -> Counts:
     largest = sparse.diags(whole.max(axis=0).toarray().ravel())
     rounding = ROUNDING_IN_CLADE * members + ROUNDING_IN_SAMPLE * (members > 0) @ largest
     left = sparse.csr_matrix(left.multiply(left > rounding))
-    is_clade = np.isin(np.arange(len(parent)), parent)
+    del whole, members, rounding
     labels = np.where(is_clade, profiles.features + REMAINDER, profiles.features)
-    once = Counts(labels, profiles.samples, left)
-    once = once.take_features(~is_clade | (once.feature_totals > 0))
-    return once.collapsed(*pd.factorize(once.features))
+    labels[clades[left.getnnz(axis=1) == 0]] = None
+    row_of, labels = pd.factorize(labels)
+    once = profiles.collapsed(np.where(is_clade, -1, row_of), labels)
+    if not left.nnz:
+        return once
+    remainders = Counts(clades, profiles.samples, left).collapsed(row_of[clades], labels)
+    return Counts(once.features, once.samples, once.matrix + remainders.matrix)
 
 
 def _parents(labels: Sequence[str]) -> np.ndarray:

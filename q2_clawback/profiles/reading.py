@@ -57,6 +57,7 @@ def read_profiles(path: str | Path, counts: bool = False) -> tuple[Counts, pd.Da
     layout = _KrakenReport(head) if is_kraken else _Table(head, counts)
     samples = _sample_names(list(layout.samples.values()), head.values(), Path(path).stem)
     table, metadata = _read(chain(head.items(), rows), layout, samples, counts)
+    del head
     table = counted_once(table)
     return table if counts else table.normalised(), pd.DataFrame(metadata, samples)
 
@@ -227,7 +228,7 @@ def _read(rows: Iterable, layout: _Table, samples: list[str], counts: bool) -> t
         raise ValueError("The header and taxa come twice. Give each profile a column of its own.")
     shape = len(names), len(samples)
     matrix = sparse.csr_matrix((np.frombuffer(numbers.values), columns, bounds), shape)
-    numbers.settle(layout.is_counts, np.allclose(matrix.sum(axis=0), 100, rtol=0.01), counts)
+    numbers.settle(layout.is_counts, np.allclose(matrix.sum(axis=0).A1, 100, rtol=0.01), counts)
     matrix.data = np.frombuffer(numbers.values)
     if counts and len(fractions := matrix.data[matrix.data % 1 > 0]):
         raise ValueError(NO_COUNTS.format(f"fractions, such as {few(fractions)}"))

@@ -17,7 +17,8 @@ from charset_normalizer import from_path
 from ..messages import few
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-END = "\x01"  # Marks a line's end, as pandas would fill a short line with empty cells.
+END = "\1"
+AS_TEXT = {"sep": "\2", "names": [0], "dtype": str, "na_filter": False, "skip_blank_lines": False}
 ABSENT = {"", "-", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", "null", "none", "nd", "n.d."}
 SPACER = re.compile(r"(?<=\d)['\u2019\s](?=\d{3}(?!\d))")
 # What a number says of its file's decimal mark. The two that could be thousands say nothing.
@@ -39,16 +40,17 @@ def rows_of(path: Path) -> Iterator[tuple[int, list[str]]]:
         mark = next((mark for mark in before if 4 * before[mark] > len(starts)), "\t")
         file.seek(0)
         numbered = count(1)
-        while lines := file.readlines(max(path.stat().st_size // 40, 2**16)):
+        while lines := file.readlines(2**17):
             # No cell spans lines, so a stray quote cannot swallow the rows below it.
             lines = [s.replace('"', "") if s.count('"') % 2 else s for s in lines]
-            lines = [re.sub(f'[\0\ufeff\n]|{END}| +(?="[^{mark}\n])', "", s) for s in lines]
-            width = max(line.count(mark) for line in lines) + 2
-            text = io.StringIO(mark * width + "\n" + "".join(f"{s}{mark}{END}\n" for s in lines))
-            block = pd.read_csv(text, sep=mark, header=None, dtype=object, na_filter=False)
-            for row, line in zip(map(list, block.to_numpy()[1:]), numbered):
-                if any(map(str.strip, cells := row[: row.index(END)])):
-                    yield line, cells
+            lines = [re.sub(f'[\0-\2\ufeff\n]| +(?="[^{mark}\n])', "", s) for s in lines]
+            # One cell a record: pandas is slow with thousands of columns, and pads short lines.
+            text = io.StringIO("".join(f"{END}{mark}{line}{mark}" for line in lines) + END)
+            cells = pd.read_csv(text, lineterminator=mark, **AS_TEXT)[0].to_numpy()
+            ends = np.flatnonzero(cells == END)
+            for start, end, line in zip(ends, ends[1:], numbered):
+                if any(map(str.strip, cells[start + 1 : end])):
+                    yield line, cells[start + 1 : end].tolist()
 
 
 @lru_cache(maxsize=2**10)

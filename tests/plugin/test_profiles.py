@@ -1,3 +1,5 @@
+import shutil
+
 import biom
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ from qiime2.sdk.usage import Usage
 
 from q2_clawback.plugin import example_data
 from q2_clawback.plugin.views import as_weights
+from q2_clawback.profiles import hmp
 
 BRACKEN = (
     "name\ttaxonomy_id\ttaxonomy_lvl\tnew_est_reads\tfraction_total_reads\n"
@@ -81,3 +84,27 @@ def test_public_profiles(clawback, data, name, clade, share):
     )
     weights = as_weights(weights.view(biom.Table))
     assert weights[weights.index.str.contains(clade)].sum() == pytest.approx(share, abs=0.003)
+
+
+def test_habitat_weights_are_marked_and_cite_their_source(clawback, made_up_hmp, tmp_path):
+    taxa = example_data.reference_taxa().str.replace("Primus", "Bacteroides")
+    sequences = example_data.sequences_artifact(r[:2] for r in example_data.reference_records())
+    taxonomy = example_data.taxonomy_artifact(taxa)
+    (weights,) = clawback.get_habitat_weights(sequences, taxonomy, "human-stool")
+    saved = Artifact.load(weights.save(str(tmp_path / "weights.qza")))
+    assert as_weights(saved.view(biom.Table)).shotgun
+    assert any("healthy human microbiome" in c.fields["title"] for c in saved.citations.values())
+
+
+@pytest.mark.parametrize(
+    ("habitat", "leader"),
+    [("human-skin", "Cutibacterium acnes"), ("human-vagina", "Lactobacillus crispatus")],
+)
+def test_public_habitats(clawback, data, habitat, leader):
+    hmp.cached_path().parent.mkdir(parents=True)
+    shutil.copy(data / "shotgun" / "hmp1-species.tsv", hmp.cached_path())
+    folder = data / "references" / "gtdb89-v4"
+    reference = [Artifact.load(folder / name) for name in ("seqs.qza", "taxonomy.qza")]
+    weights = as_weights(clawback.get_habitat_weights(*reference, habitat)[0].view(biom.Table))
+    assert weights.taxa[weights.values.argmax()].endswith(leader)
+    assert weights.values.sum() == pytest.approx(1)

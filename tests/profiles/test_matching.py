@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from q2_clawback.profiles.matching import match_names
 
@@ -99,3 +101,139 @@ def test_a_named_species_is_not_close_to_its_phylum_but_a_numbered_one_is():
     named, numbered = match_names(labels, GREENGENES)
     assert named.taxa == numbered.taxa == {4, 5, 6, 7}
     assert (named.is_close, numbered.is_close) == (False, True)
+
+
+def lineage(family, genus, species="", clade="c__Clostridia; o__Clostridiales"):
+    return f"k__Bacteria; p__Firmicutes; {clade}; f__{family}; g__{genus}; s__{species}"
+
+
+BACILLI = "c__Bacilli; o__Bacillales"
+GUT = [
+    lineage("Erysipelotrichaceae", "[Eubacterium]", "biforme", "c__Erysipelotrichi; o__"),
+    lineage("Clostridiaceae", "Clostridium", "butyricum"),
+    lineage("Ruminococcaceae", "Faecalibacterium", "prausnitzii"),
+    lineage("Lachnospiraceae", "Roseburia", "hominis"),
+    lineage("Lachnospiraceae", "Blautia", "obeum"),
+    lineage("Eubacteriaceae", "Eubacterium", "eligens"),
+    lineage("Bacillaceae", "Bacillus", "circulans", BACILLI),
+    lineage("Bacillaceae", "Heyndrickxia", "coagulans", BACILLI),
+    lineage("Bacillaceae", "Bacillus", "clausii", BACILLI),
+    lineage("Dialisteraceae", "Dialister", "invisus"),
+    lineage("Lactobacillaceae", "Lactobacillus", "reuteri", BACILLI),
+]
+
+
+def found(label, reference=GUT, **options):
+    return match_names([label], reference, **options)[0].taxa
+
+
+@pytest.mark.parametrize(
+    ("label", "expected"),
+    [
+        ("Eubacterium_rectale", set()),
+        ("Clostridium_leptum", set()),
+        ("[Clostridium] leptum", set()),
+        (lineage("Lachnospiraceae", "Eubacterium", "Eubacterium_hallii"), {3, 4}),
+        (lineage("Ruminococcaceae", "Clostridium", "Clostridium_leptum"), {2}),
+        (lineage("Clostridiaceae", "Clostridium", "Clostridium_tetani"), {1}),
+        (lineage("Eubacteriaceae", "Eubacterium", "Eubacterium_limosum"), {5}),
+        (lineage("Lachnospiraceae", "[Eubacterium]"), {3, 4}),
+        (lineage("Erysipelotrichaceae", "[Eubacterium]", "dolichum"), {0}),
+        (lineage("Bacillaceae", "Blautia", clade=BACILLI), {6, 7, 8}),
+        (lineage("Lachnospiraceae", "Dialister"), {9}),
+    ],
+)
+def test_a_genus_counts_only_if_its_lineage_agrees(label, expected):
+    assert found(label) == expected
+
+
+@pytest.mark.parametrize(
+    ("label", "expected"),
+    [
+        (lineage("Bacillaceae", "Niallia", "Niallia_circulans", BACILLI), {6}),
+        (lineage("Bacillaceae", "Weizmannia", "Weizmannia_coagulans", BACILLI), {7}),
+        (lineage("Lachnospiraceae", "Lachnospira", "Lachnospira_eligens"), {5}),
+        ("Bacillus coagulans", {7}),
+        ("Shouchella clausii", {8}),
+        ("Limosilactobacillus reuteri", {10}),
+        (lineage("Lachnospiraceae", "Ruminococcus", "Ruminococcus_obeum"), {4}),
+    ],
+)
+def test_a_species_that_changed_genus_is_found_by_its_epithet(label, expected):
+    assert found(label) == expected
+
+
+def test_an_epithet_is_not_enough_if_it_is_common_taken_or_in_another_family():
+    assert found(lineage("Lachnospiraceae", "Dorea", "hominis")) == {3, 4}
+    assert found(lineage("Lachnospiraceae", "Roseburia", "obeum")) == {3}
+    assert found(lineage("Ruminococcaceae", "Gemmiger", "obeum")) == {2}
+    labels = [lineage("Lachnospiraceae", "Dorea", "obeum"), "Blautia obeum"]
+    assert [match.taxa for match in match_names(labels, GUT)] == [{3}, {4}]
+
+
+@pytest.mark.parametrize(
+    "species",
+    [
+        ["s__oralis_subsp._dentisani_clade_058", "s__oralis_clade_707", "s__mitis"],
+        ["s__Streptococcus oralis subsp. oralis", "s__Streptococcus_oralis", "s__mitis"],
+        ["oralis;subsp._dentisani", "oralis;clade_707", "mitis"],
+    ],
+)
+def test_subspecies_share_their_species(species):
+    above = "Bacteria;Firmicutes;Bacilli;Lactobacillales;Streptococcaceae;Streptococcus;"
+    assert found("Streptococcus_oralis", [above + name for name in species]) == {0, 1}
+
+
+def test_padded_lineages_are_cut_at_the_last_real_rank():
+    label = lineage("Lachnospiraceae", "containing f__Lachnospiraceae", "containing Blautia obeum")
+    (match,) = match_names([label], GUT)
+    assert (match.taxa, match.is_kept) == ({3, 4}, True)
+
+
+@pytest.mark.parametrize("filler", ["Ambiguous_taxa", "uncultured", "metagenome", "gut metagenome"])
+def test_fillers_are_no_names(filler):
+    reference = [f"D_4__{family};D_5__{filler};D_6__{filler}" for family in ("Aaaceae", "Bbbaceae")]
+    assert found(filler, reference) == set()
+    assert found(f"f__Cccaceae|g__{filler}|s__{filler}", reference) == set()
+    assert found(f"f__Bbbaceae|g__{filler}|s__{filler}", reference) == {1}
+
+
+def test_hosts_find_nothing_unless_the_reference_is_of_animals():
+    animals = ["d__Eukaryota; p__Vertebrata; g__Mammalia; s__Bos_taurus"]
+    silva = [*SILVA, *animals, "d__Bacteria; g__Mitochondria; s__Homo_sapiens"]
+    silva += ["d__Bacteria; p__Firmicutes; g__Blautia; s__Bos_taurus"]
+    assert found("Homo sapiens", silva, hosts=False) == set()
+    assert found("Bos taurus", silva, hosts=False) == set()
+    assert found("Escherichia coli", silva, hosts=False) == {0}
+    assert found("Bos taurus", animals, hosts=False) == {0}
+
+
+def test_short_prefixes_are_ranks():
+    assert found("d_Bacteria|f_Lachnospiraceae|g_Blautia|s_Blautia_obeum") == {4}
+
+
+def test_a_label_is_kept_at_its_deepest_name_and_moved_above_it():
+    labels = [GUT[4], "Blautia obeum", "g__Blautia; s__", "Blautia hansenii", "Vibrio cholerae"]
+    assert [m.is_kept for m in match_names(labels, GUT)] == [True, True, True, False, False]
+
+
+def test_blank_ranks_mean_the_genera_that_no_other_label_names():
+    labels = [lineage("Lachnospiraceae", ""), lineage("Lachnospiraceae", "Blautia")]
+    assert [match.taxa for match in match_names(labels, GUT)] == [{3}, {4}]
+
+
+def test_a_clade_that_the_reference_lacks_is_found_through_its_members():
+    labels = [lineage("Oldaceae", ""), lineage("Oldaceae", "Blautia")]
+    assert [(m.taxa, m.is_kept) for m in match_names(labels, GUT)] == [({3}, False), ({4}, True)]
+
+
+def test_a_genus_outside_a_tighter_family_goes_to_the_unnamed_families_beside_it():
+    labels = [lineage("Ruminococcaceae", "DA101"), lineage("Ruminococcaceae", "Faecalibacterium")]
+    assert match_names(labels, [*GUT, lineage("UBA1", "UBA2")])[0].taxa == {len(GUT)}
+
+
+@given(st.permutations(GUT))
+def test_the_order_of_the_reference_changes_no_match(shuffled):
+    labels = ["Bacillus coagulans", "Bacillus cereus", lineage("Lachnospiraceae", "Dorea")]
+    for before, after in zip(match_names(labels, GUT), match_names(labels, shuffled)):
+        assert {GUT[taxon] for taxon in before.taxa} == {shuffled[taxon] for taxon in after.taxa}

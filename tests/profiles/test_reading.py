@@ -1,9 +1,14 @@
 import csv
 import io
+import tracemalloc
 
+import numpy as np
+import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 
-from q2_clawback.profiles import reading
 from q2_clawback.profiles.reading import read_profiles
 
 A, B = "k__Bacteria|g__Blautia", "k__Bacteria|g__Vibrio"
@@ -25,7 +30,28 @@ new_est_reads\tfraction_total_reads
 {GNAVUS}\t33038\tS\t1400\t100\t1500\t0.75000
 {COLI}\t562\tS\t450\t50\t500\t0.25000
 """
+KRAKEN = """ 10.00\t100\t100\tU\t0\tunclassified
+ 90.00\t900\t0\tR\t1\troot
+ 90.00\t900\t0\tR1\t131567\t  cellular organisms
+ 90.00\t900\t0\tD\t2\t    Bacteria
+ 60.00\t600\t0\tF\t543\t      Enterobacteriaceae
+ 60.00\t600\t100\tG\t561\t        Escherichia
+ 50.00\t500\t300\tS\t562\t          Escherichia coli
+ 20.00\t200\t200\tS1\t83333\t            Escherichia coli K-12
+ 30.00\t300\t0\tD1\t2323\t      Bacteria incertae sedis
+ 30.00\t300\t300\tG\t1378\t        Gemella
+"""
+KRAKEN_READS = {
+    "UNCLASSIFIED": 100,
+    "d__Bacteria|f__Enterobacteriaceae|g__Escherichia|unclassified": 100,
+    "d__Bacteria|f__Enterobacteriaceae|g__Escherichia|s__Escherichia coli": 500,
+    "d__Bacteria|g__Gemella": 300,
+}
+KRAKEN_SHARES = {"stool": {name: reads / 1000 for name, reads in KRAKEN_READS.items()}}
 FORMS = {
+    "Kraken": (KRAKEN, KRAKEN_SHARES),
+    "Kraken with a header": ("%\tclade\tdirect\trank\ttaxid\tname\n" + KRAKEN, KRAKEN_SHARES),
+    "mpa combined": (f"#Classification\tx\ty\nk__Bacteria\t8\t2\n{A}\t5\t2\n{B}\t3\t0\n", TWO),
     "MetaPhlAn 2": (
         f"#SampleID\tMetaphlan2_Analysis\nk__Bacteria\t100.0\n{A}\t62.5\n{B}\t37.5\n",
         ONE,
@@ -114,8 +140,20 @@ def test_every_form_however_it_was_saved(read, form, save):
         f"Taxon\tx\ty\tNote\tTotal\n{A}\t6.25E+01\t1\tok\t9\n{B}\t30\t0\t\t9\n{B}\t7.5\t0\t\t9\n",
         f"Taxon\tx\ty\n{A}\t6,250.0\t1\n{B}\t3,750\t0\n",
         f"Taxon;x;y\n{A};6.250,0;1\n{B};3 750;0\n",
+        f"taxon_id\tspecies\tx\ty\n40520\t{A}\t5\t1\n817\t{B}\t3\t0\n",
+        f"#\tTaxon\tx\ty\tMean\tSD\n1\t{A}\t5\t1\t3\t2.8\n2\t{B}\t3\t0\t1.5\t2.1\n",
     ],
-    ids=["R", "row numbers", "names last", "per cent", "notes", "thousands", "European thousands"],
+    ids=[
+        "R",
+        "row numbers",
+        "names last",
+        "per cent",
+        "notes",
+        "thousands",
+        "European thousands",
+        "taxon ids",
+        "means",
+    ],
 )
 def test_tables_that_users_have_rearranged(read, text):
     assert read(text) == TWO
@@ -150,10 +188,19 @@ def test_percentages_are_not_counts(read, form):
         (f"ID\tx\n{A}\t1\n{B}\t1\n\t2\n", "Line 4 has abundances but no name"),
         (f"ID,x\n{A},1\n{B},1,5\n", "Line 3 has more cells"),
         (
-            "100.00\t9\t0\tR\t1\troot\n100.00\t9\t0\tG\t561\t  Escherichia\n"
-            "100.00\t9\t9\tS\t562\t    Escherichia coli\n",
-            "Kraken-style report",
+            "ID;x;y\nBlautia obeum;12.000;3.456\nVibrio sp.;950;25\n",
+            "'12.000 on line 2'.*thousands",
         ),
+        (f"ID\tx\ty\tz\n{A}\t1\t1\t1\n{B}\t90\t9", "Line 3 has fewer cells"),
+        (f"ID\tx\n{A}\t1\n{B}", "Line 3 has fewer cells"),
+        (f"ID\tx\n{A}\t1\n{B}\t1\nChao1\t7\n", "'Chao1' on line 4 is not a taxon"),
+        (f"ID\t{A}\t{B}\nx\t1\t2\ny\t3\t4\n", "The taxa are columns"),
+        ("taxonomy_id\tx\n562\t1\n817\t2\n", "NCBI taxon ids"),
+        (f"sample\ttaxon\treads\nx\t{A}\t1\ny\t{A}\t2\n", "one column a sample"),
+        (f"clade_name\tx\tclade_name\ty\n{A}\t1\t{B}\t2\n", "one column a sample"),
+        (BRACKEN + BRACKEN, "come twice"),
+        (f"clade_name\trelative_abundance\tother\n{A}\t1\t2\n", "beside.*'other'"),
+        ("".join(sorted(KRAKEN.splitlines(True), key=lambda row: int(row.split()[4]))), "Do not sort"),
     ],
 )
 def test_refusals_name_the_cause(read, content, message):
@@ -161,18 +208,101 @@ def test_refusals_name_the_cause(read, content, message):
         read(content)
 
 
-def test_rows_past_the_head_and_very_wide_rows_are_read(read, monkeypatch):
-    monkeypatch.setattr(reading, "HEAD", 2)
+def test_rows_past_the_head_and_very_wide_rows_are_read(read):
     samples = [f"sample{number}" for number in range(15_000)]
     rows = [["ID", *samples], [A, *["3"] * len(samples)], [B, *["1"] * len(samples)]]
     table = read("\n".join(map(",".join, rows)))
     assert table == {sample: {A: 0.75, B: 0.25} for sample in samples}
+    tall = "ID\tx\n" + "".join(f"{A}|s__sp{number}\t1\n" for number in range(5_000))
+    assert len(read(tall)["x"]) == 5_000
+    with pytest.raises(ValueError, match="oops on line 5,002"):
+        read(f"{tall}{B}\toops\n")
 
 
-def test_refuses_a_file_past_the_limit(read, monkeypatch):
-    monkeypatch.setattr(reading, "LARGEST_FILE", 10)
-    with pytest.raises(ValueError, match="larger than"):
-        read(BRACKEN)
+@pytest.mark.parametrize("absent", ["ND", "n.d.", "NA", "-", ""])
+def test_a_taxon_that_was_mostly_not_detected_keeps_its_row(read, absent):
+    table = read(f"species\tx\ty\tz\n{GNAVUS}\t{absent}\t{absent}\t5\n{COLI}\t9\t9\t5\n")
+    assert [table[sample][GNAVUS] for sample in "xyz"] == [0, 0, 0.5]
+
+
+def test_a_stray_quote_loses_no_row(read):
+    table = read(BRACKEN.replace(GNAVUS, f'"{GNAVUS}'))
+    assert table == {"stool": {GNAVUS: 0.75, COLI: 0.25}}
+
+
+def test_columns_of_ranks_are_joined(read):
+    table = read("Genus\tSpecies\tx\nBlautia\tBlautia obeum\t3\nBlautia\tNA\t5\nTotal\t\t8\n")
+    assert table == {"x": {"g__Blautia|s__Blautia obeum": 0.375, "g__Blautia|s__": 0.625}}
+
+
+def test_joined_profiles_keep_every_sample(read):
+    text = f"clade_name\trelative_abundance\trelative_abundance\n{A}\t62.5\t100\n{B}\t37.5\t0\n"
+    assert read(text) == {"stool_1": TWO["x"], "stool_2": TWO["y"]}
+
+
+def test_kraken_reports_give_counts_and_combined_ones_give_their_samples(read):
+    assert read(KRAKEN, counts=True) == {"stool": KRAKEN_READS}
+    rows = [line.split("\t") for line in KRAKEN.splitlines()]
+    combined = "".join("\t".join([*r[:3], *r[1:3], *r[1:3], *r[3:]]) + "\n" for r in rows)
+    header = "#Number of Samples: 2\n#x\tx.kreport\n#y\ty.kreport\n#perc\ttot_all\ttot_lvl\t"
+    header += "x_all\tx_lvl\ty_all\ty_lvl\tlvl_type\ttaxid\tname\n"
+    assert read(header + combined, counts=True) == {"x": KRAKEN_READS, "y": KRAKEN_READS}
+    assert read(combined, counts=True) == {"stool_1": KRAKEN_READS, "stool_2": KRAKEN_READS}
+    minimizers = "".join("\t".join([*r[:3], "77", "7", *r[3:]]) + "\n" for r in rows)
+    assert read(minimizers, counts=True) == {"stool": KRAKEN_READS}
+
+
+def test_short_prefixes_need_no_header(read):
+    mutans, aureus = "d_Bacteria|s_Streptococcus_mutans", "d_Bacteria|s_Staphylococcus_aureus"
+    table = read(f"d_Bacteria\t900\n{mutans}\t600\n{aureus}\t300\n")
+    assert table["stool"] == pytest.approx({mutans: 2 / 3, aureus: 1 / 3})
+
+
+@pytest.mark.parametrize("taxa", [(A, B), (GNAVUS, COLI)])
+def test_metadata_is_set_aside_and_given_back_as_text(tmp_path, taxa):
+    metadata = {
+        "Site": ["gut", "skin"],
+        "age": ["02", "80"],
+        "BMI": ["15.5", ""],
+        "crp": ["1", "2"],
+    }
+    rows = [["sample", "x", "y"], *([name, *cells] for name, cells in metadata.items())]
+    rows += [[taxa[0], "3", "0"], [taxa[1], "1", "9"], ["Total reads", "4", "9"]]
+    (tmp_path / "table").write_text("\n".join(map("\t".join, rows)))
+    table, found = read_profiles(tmp_path / "table")
+    assert tuple(table.features) == taxa
+    assert table.matrix.toarray().tolist() == [[0.75, 0], [0.25, 1]]
+    assert found.to_dict("list") == {**metadata, "Total reads": ["4", "9"]}
+    assert found.index.tolist() == ["x", "y"]
+
+
+def test_three_decimals_are_no_thousands_where_samples_add_up_to_100(read):
+    assert read(f"ID\tx\ty\n{A}\t62.500\t100\n{B}\t37.500\t0\n") == TWO
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(
+    arrays(int, st.tuples(st.integers(1, 4), st.integers(1, 4)), elements=st.integers(0, 10**7)),
+    st.sampled_from(list(SAVES)),
+)
+def test_what_pandas_writes_is_read_back(tmp_path_factory, counts, save):
+    frame = pd.DataFrame(counts).rename(index="Blautia sp. {}".format, columns="S{}".format)
+    path = tmp_path_factory.mktemp("table") / "table"
+    path.write_bytes(SAVES[save](frame.to_csv(sep="\t", index_label="species")))
+    table, _ = read_profiles(path, counts=True)
+    assert pd.DataFrame(table.matrix.toarray(), table.features, table.samples).equals(frame * 1.0)
+
+
+def test_memory_stays_within_four_times_the_file(tmp_path):
+    rng = np.random.default_rng(0)
+    shares = (rng.random((1000, 500)) * (rng.random((1000, 500)) < 0.1)).round(5)
+    frame = pd.DataFrame(shares).rename(index=f"{A}|s__sp{{}}".format, columns="S{}".format)
+    frame.to_csv(tmp_path / "table", sep="\t")
+    tracemalloc.start()
+    read_profiles(tmp_path / "table")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4 * (tmp_path / "table").stat().st_size
 
 
 @pytest.mark.parametrize(

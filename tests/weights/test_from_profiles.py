@@ -111,3 +111,15 @@ def test_refuses_when_most_of_the_abundance_finds_no_taxon():
 def test_refuses_profiles_without_a_named_taxon(rows):
     with pytest.raises(ValueError, match="no abundance to any named taxon"):
         weights(rows)
+
+
+def test_says_that_numbers_are_taxon_ids():
+    with pytest.raises(ValueError, match=r"2 of the 2 feature ids look like taxon ids.*collapse"):
+        weights({"562": 1, "40520": 2})
+
+
+def test_the_host_takes_no_weight_from_a_reference_that_names_it():
+    taxa = Taxonomy([*TAXA, "d__Eukaryota; p__Vertebrata; g__Mammalia; s__Homo_sapiens"])
+    profiles = table({"Homo sapiens": 1, "Blautia obeum": 3})
+    found = weights_from_profiles(profiles, Reference(None, taxa, np.arange(5)), 0, False)
+    assert found.values.tolist() == [0, 1, 0, 0, 0]
