@@ -1,4 +1,4 @@
-"""Lets `qiime tools import` read MetaPhlAn's and Bracken's tables.
+"""Lets `qiime tools import` read the tables of MetaPhlAn, Kraken and Bracken.
 
 A transformer is not told which semantic type is wanted, so counts have formats of their own.
 Format names are shared by all plugins, hence the prefix.
@@ -38,11 +38,11 @@ class ClawbackMetaPhlAnCountsFormat(_ProfileFormat):
 
 
 class ClawbackBrackenFormat(_ProfileFormat):
-    """A Bracken table, single or combined, as FeatureTable[RelativeFrequency]."""
+    """A Bracken table or Kraken report, single or combined, as FeatureTable[RelativeFrequency]."""
 
 
 class ClawbackBrackenCountsFormat(_ProfileFormat):
-    """The read counts of a Bracken table, single or combined, as FeatureTable[Frequency]."""
+    """The read counts of a Bracken table or a Kraken report, as FeatureTable[Frequency]."""
 
     has_counts = True
 

@@ -1,13 +1,13 @@
 """Weights from shotgun profiles."""
 
-import biom
 import pandas as pd
 from q2_types.feature_data import DNAFASTAFormat
 from q2_types.feature_table import BIOMV210Format, FeatureTable, Frequency, RelativeFrequency
 
+from .marked_table import MarkedTable
 from .profile_formats import register_formats
 from .registration import action, plugin
-from .views import as_counts, as_reference, weights_table
+from .views import as_counts, as_reference
 from .vocabulary import CLASS_WEIGHT, Argument
 
 register_formats(plugin)
@@ -18,7 +18,7 @@ ARGUMENTS = {
         "Abundances by sample, with lineages or species names as the feature ids. To make this "
         "from a profiler's table, run `qiime tools import --type "
         "'FeatureTable[RelativeFrequency]'` with `--input-format ClawbackMetaPhlAnFormat` or "
-        "`ClawbackBrackenFormat`.",
+        "`ClawbackBrackenFormat`, which also reads Kraken's reports.",
     ),
 }
 
@@ -30,10 +30,10 @@ def assemble_weights_from_profiles(
     reference_taxonomy: pd.Series,
     unobserved_weight: float = 1e-6,
     normalise: bool = False,
-) -> biom.Table:
+) -> MarkedTable:
     """Assemble class weights from shotgun profiles.
 
-    Matches the names in MetaPhlAn, Bracken or similar profiles of your habitat to the taxa of a
+    Matches the names in MetaPhlAn, Kraken or similar profiles of your habitat to the taxa of a
     reference, across the conventions of Greengenes, SILVA, GTDB and NCBI. A species that the
     reference lacks gives its weight to its genus, or to the nearest higher rank. A table that
     lists every rank is counted once. Stops if most of the abundance finds no taxon.
@@ -41,6 +41,6 @@ def assemble_weights_from_profiles(
     from ..weights.from_profiles import weights_from_profiles
 
     reference = as_reference(reference_sequences, reference_taxonomy)
-    return weights_table(
+    return MarkedTable.of(
         weights_from_profiles(as_counts(profiles), reference, unobserved_weight, normalise)
     )

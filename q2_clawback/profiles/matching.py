@@ -191,7 +191,7 @@ class _Matcher:
         candidates = [
             reference.spelled.get(name.spelled) if self.literal or not is_plain else None,
             *map(reference.under, keys),
-            reference.under(former_genus(keys[0])) if former_genus(keys[0]) not in CATCH_ALL else 0,
+            reference.under(*{former_genus(keys[0])} - CATCH_ALL),
         ]
         found = next(filter(None, candidates), NOTHING)
         if name.rank in ("p", "c", "o", "f"):

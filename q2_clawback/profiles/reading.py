@@ -31,7 +31,7 @@ ANNOTATION = re.compile(
     r"|(grand_|row_)?(totals?|sum)(_reads)?|sd|sem?|std|st_?d?_?dev|variance|min|max|prevalence"
 )
 # Rows: one of a Kraken report; totals and facts about samples; names that are plainly taxa.
-KRAKEN = re.compile(r"([\d.,%\s]+\t){3,}([URDKPCOFGS]\d*|-)\t\d+\t[^\t]+")
+KRAKEN = re.compile(r"((?:[^\t]*\t){3,}) *([URDKPCOFGS]\d*|-)\t *\d[\d.,e+E]*\t *[^\d\s]")
 MEASURE = re.compile(
     r"(?i)(grand|(sub)?totals?|sum|mean|average|median|samples?|subject|taxon|taxa|clade|species"
     r"|name|feature|body|host|age|bmi|weight|height|sex|visit|days?|weeks?|time(point)?|batch|ph"
@@ -43,6 +43,7 @@ NO_TABLE = (
     "The file has no rows with a taxon and an abundance. Give the table that MetaPhlAn, Kraken or "
     "Bracken wrote. From a spreadsheet, save it as tab- or comma-separated text."
 )
+NOT_KRAKEN = "The columns are not in the order of a Kraken 2 report. Give one as it was written."
 NO_COUNTS = (
     "The file has no read counts: it has {}. Import it as FeatureTable[RelativeFrequency], with "
     "the format that does not have Counts in its name."
@@ -53,7 +54,9 @@ def read_profiles(path: str | Path, counts: bool = False) -> tuple[Counts, pd.Da
     """Each clade counted once, as shares or as reads; and the samples' metadata, as text."""
     rows = rows_of(Path(path))
     head = {line: [cell.rstrip() for cell in row] for line, row in islice(rows, 60)}
-    is_kraken = any(KRAKEN.fullmatch("\t".join(row).strip()) for row in head.values())
+    headings = {_heading(cell) for row in head.values() for cell in row[:9] + row[-9:]}
+    is_kraken = any(KRAKEN.match("\t".join(row)) for row in head.values())
+    is_kraken &= headings.isdisjoint(["taxonomy_lvl", "clade_name"])
     layout = _KrakenReport(head) if is_kraken else _Table(head, counts)
     samples = _sample_names(list(layout.samples.values()), head.values(), Path(path).stem)
     table, metadata = _read(chain(head.items(), rows), layout, samples, counts)
@@ -89,10 +92,11 @@ class _Table:
         self.width, keys = len(titles), [_heading(title) for title in titles]
         columns = [[row[at] for row in body if at < len(row)] for at in range(self.width)]
         text = [at for at, c in enumerate(columns) if sum(map(is_word, c)) > sum(map(is_number, c))]
-        if not text:
-            raise ValueError(f"{NO_TABLE} {ID_ADVICE}")
         named = [at for name in NAMES for at in text if keys[at] == name]
-        self.first = first = (named or text)[0]
+        choices = named or [at for at in text if keys[at] not in ("taxonomy_lvl", "rank")]
+        if {"tot_all", "taxreads"}.intersection(keys) or not choices:
+            raise ValueError(NOT_KRAKEN if choices else f"{NO_TABLE} {ID_ADVICE}")
+        self.first = first = choices[0]
         self.ranks = {at: rank[0] for rank in RANKS for at in text if keys[at] == rank}
         if len(self.ranks) < 2 or (named and "species" not in keys):
             self.ranks = {}
@@ -136,12 +140,15 @@ class _Table:
 def _header_line(head: dict[int, list[str]]) -> int:
     widths = {}
     for line, row in head.items():
-        if any(map(is_number, row)) and _is_taxon(next(filter(is_word, row), "").strip()):
+        name = next(filter(is_word, row), "").strip()
+        has_values = any(map(is_number, row)) or (LINEAGE.match(row[0]) and any(row[1:]))
+        if has_values and _is_taxon(name) and not _is_comment(row):
             break
         if any(row[1:]) and {"clade_name", *COUNTS, *SHARES}.intersection(map(_heading, row)):
             return line
-        if any(row[1:]):  # Titles are narrower. MetaPhlAn 2 writes its header as the last comment.
-            widths[line] = (0, line) if _is_comment(row) else (sum(map(bool, row[1:])), -line)
+        if any(row[1:]):  # Titles are narrower, and some headers are written as the last comment.
+            is_aside = _is_comment(row) and _heading(row[0]) not in ("sampleid", "classification")
+            widths[line] = (0, line) if is_aside else (sum(map(bool, row[1:])), -line)
     return max(widths, key=widths.__getitem__, default=0)
 
 
@@ -167,17 +174,19 @@ class _KrakenReport(_Table):
     """A tree, drawn by indents. Rows between the main ranks are within their clade's count."""
 
     def __init__(self, head: dict[int, list[str]]) -> None:
-        start = next(line for line, row in head.items() if KRAKEN.fullmatch("\t".join(row).strip()))
-        self.header_line, self.width = start - 1, sum(map(bool, head[start]))
+        matches = ((line, KRAKEN.match("\t".join(row))) for line, row in head.items())
+        start, self.code = next((line, m[1].count("\t")) for line, m in matches if m)
+        if self.code % 2 == 0:
+            raise ValueError(NOT_KRAKEN)
+        self.header_line, self.width = start - 1, len(head[start])
         self.is_counts, self.title, self.above = True, "", list[tuple[int, str]]()
         # combine_kreports.py puts two columns for each sample after the totals, as minimizers do.
-        header = head.get(start - 1, [])
-        titles = header if "tot_all" in header else [""] * self.width
-        columns = range(3, self.width - 3, 2) if self.width > 8 or any(titles) else [1]
-        self.samples = {at: titles[at].removesuffix("_all") for at in columns}
+        titles = next((r for r in head.values() if "tot_all" in map(_heading, r)), [""] * self.code)
+        columns = range(3, self.code, 2) if self.code > 5 or any(titles) else [1]
+        self.samples = {at: titles[at].strip()[: -len("_all")] for at in columns}
 
     def name_of(self, row: list[str]) -> str | None:
-        code, name, above = row[self.width - 3].strip().lower(), row[self.width - 1], self.above
+        code, name, above = row[self.code].strip().lower(), row[self.code + 2], self.above
         indent = len(name) - len(name.lstrip())
         while above and (above[-1][0] >= indent or above[-1][1].startswith(code + "__")):
             above.pop()
@@ -185,13 +194,13 @@ class _KrakenReport(_Table):
             raise ValueError(f"{few([name.strip()])} is not below its clade. Do not sort a report.")
         above.append((indent, f"{code}__{name.strip()}" if code in [*"dkpcofgs"] else ""))
         lineage = "|".join(part for _, part in above if part)
-        return lineage if above[-1][1] else None if code not in "u" and name else "UNCLASSIFIED"
+        return lineage if above[-1][1] else "UNCLASSIFIED" if code == "u" else None
 
 
 def _sample_names(names: list[str], head: Iterable[list[str]], file_name: str) -> list[str]:
     if len(names) == 1:
         stated = names + [row[1] for row in head if row[1:] and _heading(row[0]) == "sampleid"]
-        return [next((n for n in stated if n and not n.lower().endswith("_analysis")), file_name)]
+        return [next((n for n in stated if n and not _heading(n).endswith("_analysis")), file_name)]
     if repeated := [name for name, uses in Counter(names).items() if name and uses > 1]:
         raise ValueError(f"Some names head more than one column: {few(repeated)}. Rename them.")
     return [name or f"{file_name}_{at}" for at, name in enumerate(names, 1)]

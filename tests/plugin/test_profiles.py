@@ -3,11 +3,13 @@ import shutil
 import biom
 import pandas as pd
 import pytest
+from q2_types.feature_table import BIOMV210Format
 from qiime2 import Artifact
 from qiime2.plugin import ValidationError
 from qiime2.sdk.usage import Usage
 
 from q2_clawback.plugin import example_data
+from q2_clawback.plugin.examples import Inputs
 from q2_clawback.plugin.views import as_weights
 from q2_clawback.profiles import hmp
 
@@ -25,7 +27,7 @@ METAPHLAN = (
 
 @pytest.fixture(scope="module")
 def reference():
-    return {name: v.execute() for name, v in example_data.use_reference(Usage()).items()}
+    return {name: v.execute() for name, v in Inputs(Usage()).reference.items()}
 
 
 @pytest.mark.parametrize(
@@ -43,7 +45,8 @@ def test_import_and_assemble(clawback, reference, tmp_path, text, form, kind, to
     table = profiles.view(biom.Table)
     assert (list(table.ids()), table.sum()) == (["stool"], pytest.approx(total))
     (weights,) = clawback.assemble_weights_from_profiles(profiles, **reference)
-    weights = as_weights(weights.view(biom.Table))
+    assert as_weights(weights.view(BIOMV210Format)).shotgun
+    weights = weights.view(pd.DataFrame).iloc[0]
     assert weights.index.tolist() == example_data.TAXA
     assert weights.tolist() == pytest.approx([0.6, 0, 0, 0, 0.2, 0.2], abs=1e-6)
     assert weights.min() == pytest.approx(1e-6 / 6)
@@ -82,7 +85,7 @@ def test_public_profiles(clawback, data, name, clade, share):
         Artifact.load(folder / "seqs.qza"),
         Artifact.load(folder / "taxonomy.qza"),
     )
-    weights = as_weights(weights.view(biom.Table))
+    weights = weights.view(pd.DataFrame).iloc[0]
     assert weights[weights.index.str.contains(clade)].sum() == pytest.approx(share, abs=0.003)
 
 
@@ -92,7 +95,7 @@ def test_habitat_weights_are_marked_and_cite_their_source(clawback, made_up_hmp,
     taxonomy = example_data.taxonomy_artifact(taxa)
     (weights,) = clawback.get_habitat_weights(sequences, taxonomy, "human-stool")
     saved = Artifact.load(weights.save(str(tmp_path / "weights.qza")))
-    assert as_weights(saved.view(biom.Table)).shotgun
+    assert as_weights(saved.view(BIOMV210Format)).shotgun
     assert any("healthy human microbiome" in c.fields["title"] for c in saved.citations.values())
 
 

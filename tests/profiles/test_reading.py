@@ -51,6 +51,11 @@ KRAKEN_SHARES = {"stool": {name: reads / 1000 for name, reads in KRAKEN_READS.it
 FORMS = {
     "Kraken": (KRAKEN, KRAKEN_SHARES),
     "Kraken with a header": ("%\tclade\tdirect\trank\ttaxid\tname\n" + KRAKEN, KRAKEN_SHARES),
+    "Kraken with a total": (KRAKEN + "Total\t5200\t1000\t\t\t\n", KRAKEN_SHARES),
+    "Bracken reversed": (
+        "".join("\t".join(line.split("\t")[::-1]) + "\n" for line in BRACKEN.splitlines()),
+        {"stool": {GNAVUS: 0.75, COLI: 0.25}},
+    ),
     "mpa combined": (f"#Classification\tx\ty\nk__Bacteria\t8\t2\n{A}\t5\t2\n{B}\t3\t0\n", TWO),
     "MetaPhlAn 2": (
         f"#SampleID\tMetaphlan2_Analysis\nk__Bacteria\t100.0\n{A}\t62.5\n{B}\t37.5\n",
@@ -72,6 +77,10 @@ FORMS = {
         TWO,
     ),
     "MetaPhlAn 4": (METAPHLAN_4, ONE),
+    "MetaPhlAn 4 with remarks": (
+        METAPHLAN_4.replace("00\n", "00\tseen\n").replace("clade\n", "clade\tRemarks\n"),
+        ONE,
+    ),
     "no header": (f"{A}\t2|5\t62.5\n{B}\t2|6\t37.5\n", ONE),
     "metadata rows": (
         "\t1.10\t2\nVISIT\t1\t2\nSite\tStool\tTongue\nBlautia_obeum\t7.5\t1\nVibrio_sp\t2.5\t0\n",
@@ -198,9 +207,14 @@ def test_percentages_are_not_counts(read, form):
         ("taxonomy_id\tx\n562\t1\n817\t2\n", "NCBI taxon ids"),
         (f"sample\ttaxon\treads\nx\t{A}\t1\ny\t{A}\t2\n", "one column a sample"),
         (f"clade_name\tx\tclade_name\ty\n{A}\t1\t{B}\t2\n", "one column a sample"),
+        ("".join(f"7\t{line}" for line in KRAKEN.splitlines(True)), "order of a Kraken 2 report"),
+        (f"#SampleID\tMetaphlan2_Analysis\n{A}\tmuch\n{B}\t1\n", "'much on line 2'"),
         (BRACKEN + BRACKEN, "come twice"),
         (f"clade_name\trelative_abundance\tother\n{A}\t1\t2\n", "beside.*'other'"),
-        ("".join(sorted(KRAKEN.splitlines(True), key=lambda row: int(row.split()[4]))), "Do not sort"),
+        (
+            "".join(sorted(KRAKEN.splitlines(True), key=lambda row: int(row.split()[4]))),
+            "Do not sort",
+        ),
     ],
 )
 def test_refusals_name_the_cause(read, content, message):
