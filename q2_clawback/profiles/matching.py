@@ -19,6 +19,8 @@ Taxa = frozenset[int]
 GENDER = re.compile(r"(us|os|um|a|is|e)$")
 # A species counts as found in its genus or family. A higher rank is too loose to prove a fit.
 CLOSE_RANKS = 3
+# An epithet that more of the reference's genera use, as they do flavus, is shared by chance.
+MOST_GENERA = 3
 SPLIT_GENERA = set(GENERA.values())
 HOSTS = {
     *("homo", "mus", "metazoa", "animalia", "chordata", "vertebrata", "arthropoda", "mollusca"),
@@ -106,6 +108,9 @@ class _Reference:
         """The families, orders or classes that these taxa lie in."""
         return {_key_at(self.lineages[taxon], rank) for taxon in taxa} - {""}
 
+    def is_in_own_genus(self, taxon: int) -> bool:
+        return taxon in self.under(self.lineages[taxon][0].keys[0].split()[0])
+
     def host_names(self) -> set[str]:
         """Animals and plants, whose names SILVA also gives to the bacteria found in them."""
         hosts = self.under(*HOSTS)
@@ -153,7 +158,9 @@ class _Matcher:
         is_plain = name.spelled in name.keys
         spelled = self.reference.spelled.get(name.spelled) if self.literal or not is_plain else None
         found = spelled or next(filter(None, map(self.reference.under, name.keys)), None)
-        return self._narrow(found or self._moved_species(name, above), above) or found or NOTHING
+        found = self._narrow(found or self._moved_species(name, above), above)
+        # SILVA also gives a species's name to strays in other genera.
+        return frozenset(filter(self.reference.is_in_own_genus, found)) or found
 
     def _moved_species(self, name: Name, above: Lineage) -> Taxa:
         """The species under a former or later genus: a known one, or the only one in its family."""
@@ -161,7 +168,8 @@ class _Matcher:
         genus, stem = _genus_and_stem(name.keys[0])
         namesakes = reference.by_stem.get(stem, []) if name.is_latin else []
         renamed = [taxon for g, taxon in namesakes if former_genus(g) == former_genus(genus)]
-        if renamed or not namesakes or COMMON_EPITHET.fullmatch(name.keys[0].split()[1]):
+        is_rare = 0 < len({other for other, _ in namesakes}) <= MOST_GENERA
+        if renamed or not is_rare or COMMON_EPITHET.fullmatch(name.keys[0].split()[1]):
             return frozenset(renamed)
         own = reference.under(genus)
         kin = (
@@ -195,7 +203,7 @@ class _Matcher:
         ]
         found = next(filter(None, candidates), NOTHING)
         if name.rank in ("p", "c", "o", "f"):
-            return self._narrow(found, above) or found
+            return self._narrow(found, above)
         return self._in_family(names, found) or self._genus_elsewhere(name, found, above)
 
     def _kin(self, names: Lineage) -> Taxa:

@@ -208,6 +208,17 @@ def test_hosts_find_nothing_unless_the_reference_is_of_animals():
     assert found("Bos taurus", animals, hosts=False) == {0}
 
 
+def test_a_bare_name_passes_over_strays_in_other_genera():
+    silva = [f"g__{genus}; s__Cutibacterium_acnes" for genus in ("Bacillus", "Cutibacterium")]
+    assert found("Propionibacterium_acnes", silva) == {1}
+
+
+def test_an_epithet_that_many_genera_use_is_not_enough():
+    others = [lineage(f"{genus}ceae", genus, "obeum") for genus in ("Prima", "Altera", "Tertia")]
+    label = lineage("Lachnospiraceae", "Dorea", "obeum")
+    assert (found(label), found(label, GUT + others)) == ({4}, {3, 4})
+
+
 def test_short_prefixes_are_ranks():
     assert found("d_Bacteria|f_Lachnospiraceae|g_Blautia|s_Blautia_obeum") == {4}
 
