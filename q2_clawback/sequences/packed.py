@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..messages import few
+from . import fasta
 
-NUCLEOTIDES = b"ACGTRYKMSWBDHVN"
+NUCLEOTIDES = fasta.NUCLEOTIDES
 
 
 @dataclass(frozen=True)
@@ -33,20 +34,7 @@ class Sequences:
 
     @classmethod
     def read_fasta(cls, path: str) -> Sequences:
-        """Read a file that QIIME 2 has accepted as FASTA.
-
-        scikit-bio takes longer than classifying does, and dnaio refuses the byte-order marks
-        and non-ASCII headers that QIIME 2 allows.
-        """
-        ids, letters, bounds = [], bytearray(), []
-        with open(path, encoding="utf-8-sig") as fasta:
-            for line in fasta:
-                if line[0] == ">":
-                    ids.append(line[1:].split(None, 1)[0])
-                    bounds.append(len(letters))
-                else:
-                    letters += line.strip().upper().encode("ascii")
-        return cls._packed(ids, letters, [*bounds, len(letters)])
+        return cls._packed(*fasta.read(path))
 
     @classmethod
     def _packed(cls, ids: list[str], letters: bytearray, bounds: list[int]) -> Sequences:
@@ -54,8 +42,7 @@ class Sequences:
         return cls(np.array(ids, object), np.frombuffer(letters, np.uint8), edges[:-1], edges[1:])
 
     def write_fasta(self, path: str) -> None:
-        with open(path, "w", encoding="utf-8") as fasta:
-            fasta.writelines(f">{name}\n{sequence}\n" for name, sequence in self.records())
+        fasta.write(path, self.ids, self.as_bytes())
 
     def __len__(self) -> int:
         return len(self.ids)
