@@ -1,0 +1,167 @@
+"""Cuts a reference to the region that was amplified."""
+
+from __future__ import annotations
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from ..messages import few
+from ..progress import Progress, silent
+from .packed import Sequences
+from .placement import Placement, Placer, are_whole_genes, drawn, on_either_strand
+from .primers import Primer, region_between
+from .region import region_of
+
+SEQUENCES_DRAWN = 2000
+LETTERS_PER_BATCH = 1 << 23
+# As in extract-reads.
+SHORTEST_AMPLICON = 50
+STEP = "Trimming the reference"
+
+
+@dataclass(frozen=True)
+class Trimmed:
+    """What is left of a reference, in its order. If it was not `cut`, it is the reference itself."""
+
+    sequences: Sequences
+    cut: bool
+    # The ids of the sequences in which the region was not found.
+    lost: np.ndarray
+    # How many of those that were kept end inside the region.
+    partial: int = 0
+
+    def lost_taxa(self, taxonomy: pd.Series) -> list[str]:
+        """The labels that have no sequence left."""
+        lost, kept = (
+            set(taxonomy.reindex(ids).dropna()) for ids in (self.lost, self.sequences.ids)
+        )
+        return sorted(lost - kept)
+
+    def account(self, taxonomy: pd.Series | None = None) -> str:
+        """What was done and what it cost, for the user."""
+        kept = len(self.sequences)
+        if not self.cut:
+            return f"The reference already fits the region; its {kept:,} sequences are unchanged."
+        text = (
+            f"Trimmed {kept:,} of {kept + len(self.lost):,} reference sequences to a median of "
+            f"{np.median(self.sequences.lengths):,.0f} nt; {self.partial:,} of them end inside the "
+            f"region. Lost {len(self.lost):,} sequences"
+        )
+        if taxonomy is None:
+            return text + (f": {few(self.lost)}." if len(self.lost) else ".")
+        taxa = self.lost_taxa(taxonomy)
+        total = len(taxa) + taxonomy.reindex(self.sequences.ids).nunique()
+        return f"{text} and {len(taxa):,} of {total:,} taxa" + (f": {few(taxa)}." if taxa else ".")
+
+
+def trim(
+    reference: Sequences,
+    reads: Sequences | None = None,
+    f_primer: str | None = None,
+    r_primer: str | None = None,
+    identity: float = 0.8,
+    taxonomy: pd.Series | None = None,
+    threads: int = 1,
+    progress: Progress = silent,
+) -> Trimmed:
+    """Cut to the region of the reads, or between the primers. Refuse to lose most sequences, or
+    most of the taxa that `taxonomy` gives them."""
+    check_choice(reads is not None, f_primer, r_primer)
+    if not len(reference):
+        raise ValueError("The reference has no sequences. Import it again from its FASTA file.")
+    if taxonomy is not None and not taxonomy.index.isin(reference.ids).any():
+        raise ValueError(
+            f"None of the {len(reference):,} reference sequences has a taxon. Their ids look like "
+            f"{few(reference.ids)}, and the taxonomy's like {few(taxonomy.index)}. Use sequences "
+            "and a taxonomy from the same release of one database."
+        )
+    sample = drawn(reference, SEQUENCES_DRAWN)
+    if reads is None:
+        primers = Primer.parse(f_primer or "", 1), Primer.parse(r_primer or "", -1)
+        place = region_between(*primers, identity, sample)
+    else:
+        place = region_of(reads, sample)
+    if place is None:
+        return Trimmed(reference, False, reference.ids[:0])
+
+    placement = _place_all(place, reference, threads, progress)
+    kept = _covering_enough(placement, are_whole_genes(sample))
+    # Reads may lie on either strand, so only primers can turn the reference round.
+    turn = placement.flipped ^ (
+        reads is not None and placement.flipped[kept].sum() > kept.sum() / 2
+    )
+    amplicons = _amplicons(reference, placement).take(kept).reverse_complemented(turn[kept])
+    cut = bool(turn[kept].any() or amplicons.lengths.sum() < reference.lengths.sum())
+    trimmed = Trimmed(amplicons, cut, reference.ids[~kept], np.sum(kept & ~placement.whole))
+    _check_losses(trimmed, taxonomy, from_reads=reads is not None)
+    return trimmed
+
+
+def check_choice(has_reads: bool, f_primer: str | None, r_primer: str | None) -> None:
+    if (f_primer is None) != (r_primer is None):
+        raise ValueError("Only one primer was given. Give both f_primer and r_primer, or reads.")
+    if has_reads == (f_primer is not None):
+        raise ValueError(
+            "Give either reads or the two primers, f_primer and r_primer, to show the region; "
+            f"{'both were' if has_reads else 'neither was'} given."
+        )
+
+
+def _place_all(place: Placer, reference: Sequences, threads: int, progress: Progress) -> Placement:
+    """In batches, since the other strand of a batch may have to be written out."""
+    batch_of = np.cumsum(reference.lengths) // LETTERS_PER_BATCH
+    batches = np.split(np.arange(len(reference)), np.flatnonzero(np.diff(batch_of)) + 1)
+    pool, parts = ThreadPoolExecutor(threads), []
+    try:
+        placed = pool.map(partial(on_either_strand, place), map(reference.take, batches))
+        for batch, part in zip(batches, placed):
+            parts.append(part)
+            progress(STEP, batch[-1] + 1, len(reference))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return Placement(*map(np.concatenate, zip(*parts)))
+
+
+def _covering_enough(placement: Placement, whole_genes: bool) -> np.ndarray:
+    """Whole amplicons, and sequences that end inside the region but hold most of it."""
+    placed, lengths = placement.evidence > 0, placement.stops - placement.starts
+    known = placement.spans[placement.spans > 0]
+    # Most of a trimmed reference may lack one primer's site, and then shows its own lengths.
+    if not whole_genes and len(known) < placed.sum() / 10:
+        known = lengths[placed]
+    if not len(known):
+        return np.zeros_like(placed)
+    shortest, longest = np.percentile(known, [5, 99])
+    partial = (lengths > shortest / 2) & (lengths <= longest * 1.5)
+    return placed & np.where(placement.whole, lengths >= min(SHORTEST_AMPLICON, shortest), partial)
+
+
+def _amplicons(reference: Sequences, placement: Placement) -> Sequences:
+    """The region's letters, on the strand on which each is stored."""
+    flipped, first, last = placement.flipped, reference.starts, reference.stops
+    starts = np.where(flipped, last - placement.stops, first + placement.starts)
+    stops = np.where(flipped, last - placement.starts, first + placement.stops)
+    return Sequences(reference.ids, reference.letters, starts, stops)
+
+
+def _check_losses(trimmed: Trimmed, taxonomy: pd.Series | None, from_reads: bool) -> None:
+    losses = [("sequences", trimmed.lost, len(trimmed.sequences))]
+    if taxonomy is not None:
+        kept_taxa = taxonomy.reindex(trimmed.sequences.ids).nunique()
+        losses.append(("taxa", trimmed.lost_taxa(taxonomy), kept_taxa))
+    for what, lost, kept in losses:
+        if len(lost) > kept:
+            remedy = (
+                "Use a reference of the gene that you amplified, which covers the reads' region."
+                if from_reads
+                else "Check that the reference covers the region and that each primer is written "
+                "from 5' to 3', lower `identity`, or give reads instead."
+            )
+            raise ValueError(
+                f"Trimming would lose {len(lost):,} of the reference's {len(lost) + kept:,} {what}, "
+                f"in which the region was not found, such as {few(lost)}. {remedy}"
+            )
