@@ -12,6 +12,10 @@ from .packed import Sequences
 
 # A reference of shorter sequences may have been trimmed already, and so have lost its primers.
 SHORTEST_WHOLE_GENE = 900
+# With both ends found and this much evidence, the other strand is not tried.
+CONCLUSIVE = 50
+# Ends this close are the same end.
+SLACK = 5
 
 
 class Placement(NamedTuple):
@@ -26,6 +30,8 @@ class Placement(NamedTuple):
     whole: np.ndarray
     # The region's length with what the sequence lacks of it, or 0 if an end was not found.
     spans: np.ndarray
+    # How far the region is known to run past the sequence's ends.
+    lacking: np.ndarray
 
     @classmethod
     def between(cls, sequences: Sequences, first: End, last: End) -> Placement:
@@ -43,6 +49,7 @@ class Placement(NamedTuple):
             (first.hits + last.hits) * placed,
             has_start & has_stop & placed,
             (last.position - first.position).clip(0) * (first.found & last.found & placed),
+            (-first.position).clip(0) + (last.position - lengths).clip(0),
         )
 
 
@@ -52,7 +59,7 @@ Placer = Callable[[Sequences], Placement]
 
 def on_either_strand(place: Placer, sequences: Sequences) -> Placement:
     forward = place(sequences)
-    again = np.flatnonzero(~forward.whole)
+    again = np.flatnonzero((forward.spans == 0) | (forward.evidence < CONCLUSIVE))
     reverse = place(sequences.take(again).reverse_complemented())
     reverse.flipped[:] = True
     better = reverse.evidence > forward.evidence[again]

@@ -12,20 +12,20 @@ from scipy import sparse
 from ..messages import few
 from .landmarks import NO_KMER, End, K, Landmarks, kmers_of
 from .packed import Sequences
-from .placement import Placement, Placer, are_whole_genes, drawn, on_either_strand
+from .placement import SLACK, Placement, Placer, are_whole_genes, drawn, on_either_strand
 
 READS_DRAWN = 1000
 SEQUENCES_TO_ORIENT_BY = 200
+SEQUENCES_SEARCHED = 50_000
 SHORTEST_REACH = 300
 # DADA2 puts ten N between the halves of a pair that do not overlap.
 JOINT = re.compile(b"N{5,}")
 # A guide shares this many k-mers with what was learnt before it, one of them this near the end.
 GUIDE_HITS = 12
 GUIDE_DISTANCE = 12
-# Ends this close are the same end.
-SLACK = 5
+SHORTEST_OVERLAP = 40
 # Shares of the reads.
-FEWEST_ON_TARGET = 0.1
+FEWEST_ON_TARGET = 0.3
 SECOND_STRAND = 0.25
 RAGGED = 0.25
 TRUNCATED = 0.98
@@ -61,6 +61,11 @@ class Region:
     def place(self, sequences: Sequences) -> Placement:
         return Placement.between(sequences, *self.ends(sequences))
 
+    def overlaps(self, placement: Placement) -> np.ndarray:
+        """The sequences that hold some of the region, and do not merely lie beside it."""
+        held = np.minimum(placement.stops - placement.starts, self.length - placement.lacking)
+        return (placement.evidence >= GUIDE_HITS) & (held >= min(SHORTEST_OVERLAP, self.length / 2))
+
     def oriented(self, sequences: Sequences) -> Sequences:
         return sequences.reverse_complemented(on_either_strand(self.place, sequences).flipped)
 
@@ -77,53 +82,88 @@ class Region:
         return replace(self, start=learnt[0], stop=learnt[1])
 
 
-def region_of(all_reads: Sequences, sample: Sequences) -> Placer | None:
-    """How to place the reads' region, or None if the sample already fits it."""
+@dataclass(frozen=True)
+class Fit:
+    """A region, and the reads that were turned to its strand."""
+
+    region: Region
+    reads: Sequences
+    flipped: np.ndarray
+    on_target: np.ndarray
+    # Whether both ends were read, with a gap of unknown length between.
+    paired: bool
+
+    @classmethod
+    def of(cls, reads: Sequences, sample: Sequences) -> Fit:
+        flipped = _opposite_strand(reads, sample.take(slice(SEQUENCES_TO_ORIENT_BY)))
+        reads = reads.reverse_complemented(flipped)
+        heads, tails = _halves(reads)
+        paired = bool(np.mean(heads.lengths < reads.lengths) > 0.5)
+        leading = None if paired else _leading_strand(reads, flipped, sample)
+        if leading is not None:
+            heads, tails, paired = heads.take(leading), tails.take(~leading), True
+        region = Region.of(heads, tails).relearnt(sample).relearnt(sample)
+        if paired:
+            spans = on_either_strand(region.place, sample).spans
+            region = replace(region, length=int(np.median(spans[spans > 0])) if spans.any() else 0)
+        return cls(region, reads, flipped, region.overlaps(region.place(reads)), paired)
+
+    def anchored(self) -> Region | None:
+        """If the reads were cut short, the region that runs their length from their primer."""
+        reads, region = self.reads.take(self.on_target), self.region
+        first, last = region.ends(reads)
+        misses = abs(first.position), abs(last.position - reads.lengths)
+        ragged = max(np.mean(miss > SLACK) for miss in misses) > RAGGED
+        truncated = np.mean(reads.lengths == np.median(reads.lengths)) >= TRUNCATED
+        if self.paired or not (ragged or truncated):
+            return None
+        # Indels scatter the end at which reads were cut; a primer fixes the other.
+        at_start, at_stop = map(np.count_nonzero, misses)
+        from_stop = at_stop < at_start if at_stop != at_start else self.flipped.mean() > 0.5
+        length = int(np.percentile(reads.lengths, 95))
+        return (
+            Region(None, region.stop, length) if from_stop else Region(region.start, None, length)
+        )
+
+
+def region_of(all_reads: Sequences, reference: Sequences, sample: Sequences) -> Placer | None:
+    """How to place the reads' region, or None if the reference already fits it."""
     if not len(all_reads):
         raise ValueError("There are no reads. Give your representative sequences, or primers.")
     reads = drawn(all_reads, READS_DRAWN)
-    flipped = _opposite_strand(reads, sample.take(slice(SEQUENCES_TO_ORIENT_BY)))
-    reads = reads.reverse_complemented(flipped)
-    heads, tails = _halves(reads)
-    paired = bool(np.mean(heads.lengths < reads.lengths) > 0.5)
-    leading = None if paired else _leading_strand(reads, flipped, sample)
-    if leading is not None:
-        heads, tails, paired = heads.take(leading), tails.take(~leading), True
-    region = Region.of(heads, tails).relearnt(sample).relearnt(sample)
-
-    first, last = region.ends(reads)
-    on_target = np.maximum(first.hits, last.hits) >= GUIDE_HITS
-    if on_target.mean() < FEWEST_ON_TARGET:
+    fit = Fit.of(reads, sample)
+    if fit.on_target.mean() < 0.5:
+        # In a region as variable as ITS, a random sample may hold no relative of most reads.
+        sample = _most_like(reads, drawn(reference, SEQUENCES_SEARCHED), len(sample))
+        fit = Fit.of(reads, sample)
+    if fit.on_target.mean() < 0.5:
+        # A minority from a longer or more conserved region can outvote the rest.
+        rest = Fit.of(reads.take(~fit.on_target), sample)
+        fit = max(fit, rest, key=lambda one: one.on_target.sum())
+    if fit.on_target.sum() < FEWEST_ON_TARGET * len(reads):
+        strays = reads.ids[~np.isin(reads.ids, fit.reads.ids[fit.on_target])]
         raise ValueError(
-            f"{np.sum(~on_target):,} of {len(reads):,} reads that were tried are unlike the "
-            f"reference, such as {few(reads.ids[~on_target])}. Use a reference of the gene that "
-            "you amplified, which has not been trimmed to another region."
+            f"{len(strays):,} of {len(reads):,} reads that were tried are unlike the reference, "
+            f"such as {few(strays)}. Use a reference of the gene that you amplified, which has "
+            "not been trimmed to another region."
         )
-    cut_short = False
-    if not paired:
-        lengths = reads.lengths[on_target]
-        misses = abs(first.position[on_target]), abs(last.position[on_target] - lengths)
-        ragged = max(np.mean(miss > SLACK) for miss in misses) > RAGGED
-        cut_short = ragged or np.mean(lengths == np.median(lengths)) >= TRUNCATED
-    if not are_whole_genes(sample):
-        flush = _flush_ends(region, sample)
-        if all(flush) or (cut_short and any(flush)):
+    anchored = fit.anchored()
+    if not are_whole_genes(reference):
+        flush = _flush_ends(fit.region, sample)
+        if all(flush) or (anchored is not None and any(flush)):
             return None
-    if cut_short:
-        # Indels scatter the end at which reads were cut; a primer fixes the other.
-        at_start, at_stop = (np.count_nonzero(miss) for miss in misses)
-        from_stop = at_stop < at_start if at_stop != at_start else flipped.mean() > 0.5
-        length = int(np.percentile(lengths, 95))
-        region = (
-            Region(None, region.stop, length) if from_stop else Region(region.start, None, length)
-        )
-    return region.place
+    return (anchored or fit.region).place
+
+
+def _most_like(reads: Sequences, candidates: Sequences, count: int) -> Sequences:
+    evidence = on_either_strand(Region.of(reads, reads).place, candidates).evidence
+    return candidates.take(np.argsort(-evidence, kind="stable")[:count])
 
 
 def _flush_ends(region: Region, sample: Sequences) -> list[bool]:
     """For each end of the region, whether the sequences mostly go no farther."""
     placement = on_either_strand(region.place, sample)
-    placed = placement.evidence >= GUIDE_HITS
+    placed = region.overlaps(placement)
     spare = placement.starts, sample.lengths - placement.stops
     return [bool(np.sum(placed & (letters <= SLACK)) > placed.sum() / 2) for letters in spare]
 

@@ -12,7 +12,7 @@ import pandas as pd
 from ..messages import few
 from ..progress import Progress, silent
 from .packed import Sequences
-from .placement import Placement, Placer, are_whole_genes, drawn, on_either_strand
+from .placement import SLACK, Placement, Placer, are_whole_genes, drawn, on_either_strand
 from .primers import Primer, region_between
 from .region import region_of
 
@@ -84,19 +84,19 @@ def trim(
         primers = Primer.parse(f_primer or "", 1), Primer.parse(r_primer or "", -1)
         place = region_between(*primers, identity, sample)
     else:
-        place = region_of(reads, sample)
+        place = region_of(reads, reference, sample)
     if place is None:
         return Trimmed(reference, False, reference.ids[:0])
 
     placement = _place_all(place, reference, threads, progress)
-    kept = _covering_enough(placement, are_whole_genes(sample))
+    kept = _covering_enough(placement, are_whole_genes(reference))
     # Reads may lie on either strand, so only primers can turn the reference round.
     turn = placement.flipped ^ (
         reads is not None and placement.flipped[kept].sum() > kept.sum() / 2
     )
     amplicons = _amplicons(reference, placement).take(kept).reverse_complemented(turn[kept])
     cut = bool(turn[kept].any() or amplicons.lengths.sum() < reference.lengths.sum())
-    trimmed = Trimmed(amplicons, cut, reference.ids[~kept], np.sum(kept & ~placement.whole))
+    trimmed = Trimmed(amplicons, cut, reference.ids[~kept], np.sum(placement.lacking[kept] > SLACK))
     _check_losses(trimmed, taxonomy, from_reads=reads is not None)
     return trimmed
 
@@ -130,13 +130,14 @@ def _covering_enough(placement: Placement, whole_genes: bool) -> np.ndarray:
     """Whole amplicons, and sequences that end inside the region but hold most of it."""
     placed, lengths = placement.evidence > 0, placement.stops - placement.starts
     known = placement.spans[placement.spans > 0]
-    # Most of a trimmed reference may lack one primer's site, and then shows its own lengths.
-    if not whole_genes and len(known) < placed.sum() / 10:
+    if not whole_genes and placement.whole.sum() < placed.sum() / 2:
+        # Most of a trimmed reference may lack one primer's site, and then shows its own lengths.
         known = lengths[placed]
-    if not len(known):
+    if len(known) <= placed.sum() / 10:  # The two ends are not on one strand of one sequence.
         return np.zeros_like(placed)
     shortest, longest = np.percentile(known, [5, 99])
-    partial = (lengths > shortest / 2) & (lengths <= longest * 1.5)
+    held = np.minimum(lengths, longest - placement.lacking)
+    partial = (held > shortest / 2) & (lengths <= longest * 1.5)
     return placed & np.where(placement.whole, lengths >= min(SHORTEST_AMPLICON, shortest), partial)
 
 
