@@ -10,12 +10,10 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import qiime_default_reference
-from q2_feature_classifier._cutter import _gen_reads
-from skbio import DNA
 
 from q2_clawback.sequences.packed import Sequences
 from q2_clawback.sequences.trimming import Trimmed, trim
-from tests.support.amplicons import PRIMERS, end_errors, joined, mixed_strands
+from tests.support.amplicons import PRIMERS, end_errors, extracted, joined, mixed_strands
 from tests.support.oracles import pack, reverse_complement
 
 from .inputs import load_table, save_reads, save_sequences
@@ -38,15 +36,6 @@ def whole_genes() -> dict[str, Sequences]:
             "refseq-16s": Sequences.read_fasta(path),
             "Greengenes": Sequences.read_fasta(qiime_default_reference.get_reference_sequences()),
         }
-
-
-def extracted(genes: Sequences, primers: tuple[str, str]) -> dict[str, str]:
-    """The amplicons of extract-reads, with its defaults."""
-    found = (
-        (name, _gen_reads(DNA(gene), *primers, 0, 0, 0, 0.8, 50, 0, "both"))
-        for name, gene in genes.records()
-    )
-    return {name: str(amplicon) for name, amplicon in found if amplicon}
 
 
 def timed(*arguments, **choices) -> tuple[Trimmed, str]:

@@ -11,6 +11,7 @@ from .plugin import (  # noqa: F401
     reports,
     taxon_counts,
     transferring,
+    trimming,
     weighing,
 )
 from .plugin.registration import plugin

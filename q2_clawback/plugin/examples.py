@@ -81,6 +81,12 @@ def classify_with_weights(given: Inputs) -> dict:
     return {"reads": given.reads(), **given.reference, "class_weight": given.weights()}
 
 
+@example("trim_reference")
+def to_the_region_of_your_reads(given: Inputs) -> dict:
+    reads = given.sequences("reads", lambda: ((one, one[20:]) for one in data.variant_taxa().index))
+    return {**given.reference, "reads": reads}
+
+
 @example("fit_classifier")
 def train_with_weights(given: Inputs) -> dict:
     return {**given.reference, "class_weight": given.weights()}

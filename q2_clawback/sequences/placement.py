@@ -9,6 +9,7 @@ import pandas as pd
 
 from .landmarks import End
 from .packed import Sequences
+from .strands import reverse_complemented
 
 # A reference of shorter sequences may have been trimmed already, and so have lost its primers.
 SHORTEST_WHOLE_GENE = 900
@@ -35,7 +36,7 @@ class Placement(NamedTuple):
 
     @classmethod
     def between(cls, sequences: Sequences, first: End, last: End) -> Placement:
-        """An end that is unknown, or too uncertain to tell from the sequence's own, is the latter."""
+        """The sequence's own end stands in for one that is unknown, or too uncertain to cut at."""
         lengths = sequences.lengths
         has_start = first.found & (first.position >= first.distance)
         has_stop = last.found & (lengths - last.position >= last.distance)
@@ -60,7 +61,7 @@ Placer = Callable[[Sequences], Placement]
 def on_either_strand(place: Placer, sequences: Sequences) -> Placement:
     forward = place(sequences)
     again = np.flatnonzero((forward.spans == 0) | (forward.evidence < CONCLUSIVE))
-    reverse = place(sequences.take(again).reverse_complemented())
+    reverse = place(reverse_complemented(sequences.take(again)))
     reverse.flipped[:] = True
     better = reverse.evidence > forward.evidence[again]
     for field, other in zip(forward, reverse):

@@ -12,6 +12,7 @@ from ..messages import few
 from .landmarks import End, Landmarks
 from .packed import Sequences
 from .placement import Placement, Placer, are_whole_genes
+from .strands import reverse_complemented
 
 BASES_OF = dict(
     zip("ACGTRYKMSWBDHVN", "A C G T AG CT GT AC CG AT CGT AGT ACT ACG ACGT".split())  # noqa: SIM905
@@ -147,13 +148,13 @@ def region_between(
 ) -> Placer | None:
     """How to place the region, or None if the sample seems to have been cut at these primers."""
     primers = forward, reverse
-    strands = sample, sample.reverse_complemented()
+    strands = sample, reverse_complemented(sample)
     # A match by chance says nothing of the strand.
     plus, minus = (
         sum(np.minimum(one.search(strand).mismatches, one.tolerated + 1) for one in primers)
         for strand in strands
     )
-    sample = sample.reverse_complemented(minus < plus)
+    sample = reverse_complemented(sample, minus < plus)
     sites = [primer.search(sample) for primer in primers]
     held = [np.mean(own.mismatches <= one.tolerated) for one, own in zip(primers, sites)]
     forward, reverse = primers = (

@@ -13,6 +13,7 @@ from ..messages import few
 from .landmarks import NO_KMER, End, K, Landmarks, kmers_of
 from .packed import Sequences
 from .placement import SLACK, Placement, Placer, are_whole_genes, drawn, on_either_strand
+from .strands import reverse_complemented
 
 READS_DRAWN = 1000
 SEQUENCES_TO_ORIENT_BY = 200
@@ -67,19 +68,15 @@ class Region:
         return (placement.evidence >= GUIDE_HITS) & (held >= min(SHORTEST_OVERLAP, self.length / 2))
 
     def oriented(self, sequences: Sequences) -> Sequences:
-        return sequences.reverse_complemented(on_either_strand(self.place, sequences).flipped)
+        return reverse_complemented(sequences, on_either_strand(self.place, sequences).flipped)
 
     def relearnt(self, sample: Sequences) -> Region:
         """From the sequences that it is sure of, which know more taxa and what flanks the ends."""
         sample = self.oriented(sample)
-        reach, learnt = max(self.length, SHORTEST_REACH), []
-        for end, inwards in zip(self.ends(sample), (reach, -reach)):
-            beyond = abs(end.position - end.position.clip(0, sample.lengths))
-            sure = (end.hits >= GUIDE_HITS) & (end.distance <= GUIDE_DISTANCE + beyond)
-            # A trimmed reference may stop far short of one end.
-            sure |= (end.hits >= GUIDE_HITS) & (beyond > 0) & ~sure.any()
-            learnt.append(Landmarks.learn(sample.take(sure), end.position[sure], inwards))
-        return replace(self, start=learnt[0], stop=learnt[1])
+        first, last = self.ends(sample)
+        reach = max(self.length, SHORTEST_REACH)
+        start = self.start and _landmarks_of(sample, first, reach)
+        return Region(start, self.stop and _landmarks_of(sample, last, -reach), self.length)
 
 
 @dataclass(frozen=True)
@@ -96,12 +93,14 @@ class Fit:
     @classmethod
     def of(cls, reads: Sequences, sample: Sequences) -> Fit:
         flipped = _opposite_strand(reads, sample.take(slice(SEQUENCES_TO_ORIENT_BY)))
-        reads = reads.reverse_complemented(flipped)
+        reads = reverse_complemented(reads, flipped)
         heads, tails = _halves(reads)
         paired = bool(np.mean(heads.lengths < reads.lengths) > 0.5)
         leading = None if paired else _leading_strand(reads, flipped, sample)
         if leading is not None:
             heads, tails, paired = heads.take(leading), tails.take(~leading), True
+        elif not paired:
+            heads = tails = _of_one_region(reads, sample)
         region = Region.of(heads, tails).relearnt(sample).relearnt(sample)
         if paired:
             spans = on_either_strand(region.place, sample).spans
@@ -155,6 +154,22 @@ def region_of(all_reads: Sequences, reference: Sequences, sample: Sequences) -> 
     return (anchored or fit.region).place
 
 
+def _landmarks_of(sample: Sequences, end: End, inwards: int) -> Landmarks:
+    beyond = abs(end.position - end.position.clip(0, sample.lengths))
+    sure = (end.hits >= GUIDE_HITS) & (end.distance <= GUIDE_DISTANCE + beyond)
+    # A trimmed reference may stop far short of one end.
+    sure |= (end.hits >= GUIDE_HITS) & (beyond > 0) & ~sure.any()
+    return Landmarks.learn(sample.take(sure), end.position[sure], inwards)
+
+
+def _of_one_region(reads: Sequences, sample: Sequences) -> Sequences:
+    """The reads near the commonest start, so that the two ends cannot come from two regions."""
+    length = int(np.median(reads.lengths))
+    scout = Region(Region.of(reads, reads).start, None, length).relearnt(sample)
+    near = scout.overlaps(scout.place(reads))
+    return reads.take(near) if near.any() else reads
+
+
 def _most_like(reads: Sequences, candidates: Sequences, count: int) -> Sequences:
     evidence = on_either_strand(Region.of(reads, reads).place, candidates).evidence
     return candidates.take(np.argsort(-evidence, kind="stable")[:count])
@@ -162,10 +177,13 @@ def _most_like(reads: Sequences, candidates: Sequences, count: int) -> Sequences
 
 def _flush_ends(region: Region, sample: Sequences) -> list[bool]:
     """For each end of the region, whether the sequences mostly go no farther."""
-    placement = on_either_strand(region.place, sample)
-    placed = region.overlaps(placement)
+    sample = region.oriented(sample)
+    first, last = region.ends(sample)
+    placement = Placement.between(sample, first, last)
+    # A sequence that lies beside the region counts against both.
+    voters, overlaps = np.sum(first.hits + last.hits >= GUIDE_HITS), region.overlaps(placement)
     spare = placement.starts, sample.lengths - placement.stops
-    return [bool(np.sum(placed & (letters <= SLACK)) > placed.sum() / 2) for letters in spare]
+    return [bool(np.sum(overlaps & (letters <= SLACK)) > voters / 2) for letters in spare]
 
 
 def _halves(reads: Sequences) -> tuple[Sequences, Sequences]:

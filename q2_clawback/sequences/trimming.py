@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,9 @@ from ..progress import Progress, silent
 from .packed import Sequences
 from .placement import SLACK, Placement, Placer, are_whole_genes, drawn, on_either_strand
 from .primers import Primer, region_between
+from .reference import Reference
 from .region import region_of
+from .strands import reverse_complemented
 
 SEQUENCES_DRAWN = 2000
 LETTERS_PER_BATCH = 1 << 23
@@ -25,7 +26,7 @@ STEP = "Trimming the reference"
 
 @dataclass(frozen=True)
 class Trimmed:
-    """What is left of a reference, in its order. If it was not `cut`, it is the reference itself."""
+    """What is left of a reference, in its order: all of it, unchanged, if it was not `cut`."""
 
     sequences: Sequences
     cut: bool
@@ -33,29 +34,23 @@ class Trimmed:
     lost: np.ndarray
     # How many of those that were kept end inside the region.
     partial: int = 0
+    # Known only with a taxonomy: the labels that have no sequence left, and how many there were.
+    lost_taxa: tuple[str, ...] = ()
+    taxa: int = 0
 
-    def lost_taxa(self, taxonomy: pd.Series) -> list[str]:
-        """The labels that have no sequence left."""
-        lost, kept = (
-            set(taxonomy.reindex(ids).dropna()) for ids in (self.lost, self.sequences.ids)
-        )
-        return sorted(lost - kept)
-
-    def account(self, taxonomy: pd.Series | None = None) -> str:
+    def account(self) -> str:
         """What was done and what it cost, for the user."""
         kept = len(self.sequences)
         if not self.cut:
             return f"The reference already fits the region; its {kept:,} sequences are unchanged."
-        text = (
+        partial = f"; {self.partial:,} of them end inside the region" if self.partial else ""
+        taxa = f"; taxa lost: {len(self.lost_taxa):,} of {self.taxa:,}" if self.taxa else ""
+        examples = few(self.lost_taxa if self.taxa else self.lost)
+        return (
             f"Trimmed {kept:,} of {kept + len(self.lost):,} reference sequences to a median of "
-            f"{np.median(self.sequences.lengths):,.0f} nt; {self.partial:,} of them end inside the "
-            f"region. Lost {len(self.lost):,} sequences"
+            f"{np.median(self.sequences.lengths):,.0f} nt{partial}. Sequences lost: {len(self.lost):,}"
+            f"{taxa}{f' ({examples})' if examples else ''}."
         )
-        if taxonomy is None:
-            return text + (f": {few(self.lost)}." if len(self.lost) else ".")
-        taxa = self.lost_taxa(taxonomy)
-        total = len(taxa) + taxonomy.reindex(self.sequences.ids).nunique()
-        return f"{text} and {len(taxa):,} of {total:,} taxa" + (f": {few(taxa)}." if taxa else ".")
 
 
 def trim(
@@ -73,12 +68,7 @@ def trim(
     check_choice(reads is not None, f_primer, r_primer)
     if not len(reference):
         raise ValueError("The reference has no sequences. Import it again from its FASTA file.")
-    if taxonomy is not None and not taxonomy.index.isin(reference.ids).any():
-        raise ValueError(
-            f"None of the {len(reference):,} reference sequences has a taxon. Their ids look like "
-            f"{few(reference.ids)}, and the taxonomy's like {few(taxonomy.index)}. Use sequences "
-            "and a taxonomy from the same release of one database."
-        )
+    labelled = None if taxonomy is None else Reference.join(reference, taxonomy)
     sample = drawn(reference, SEQUENCES_DRAWN)
     if reads is None:
         primers = Primer.parse(f_primer or "", 1), Primer.parse(r_primer or "", -1)
@@ -90,14 +80,16 @@ def trim(
 
     placement = _place_all(place, reference, threads, progress)
     kept = _covering_enough(placement, are_whole_genes(reference))
-    # Reads may lie on either strand, so only primers can turn the reference round.
-    turn = placement.flipped ^ (
-        reads is not None and placement.flipped[kept].sum() > kept.sum() / 2
-    )
-    amplicons = _amplicons(reference, placement).take(kept).reverse_complemented(turn[kept])
-    cut = bool(turn[kept].any() or amplicons.lengths.sum() < reference.lengths.sum())
-    trimmed = Trimmed(amplicons, cut, reference.ids[~kept], np.sum(placement.lacking[kept] > SLACK))
-    _check_losses(trimmed, taxonomy, from_reads=reads is not None)
+    turn = placement.flipped[kept]
+    if reads is not None and turn.sum() > len(turn) / 2:
+        # Reads may lie on either strand, so only primers can turn the reference round.
+        turn = ~turn
+    amplicons = reverse_complemented(_amplicons(reference, placement).take(kept), turn)
+    cut = bool(turn.any() or amplicons.lengths.sum() < reference.lengths.sum())
+    lost, partial = reference.ids[~kept], np.count_nonzero(placement.lacking[kept] > SLACK)
+    taxa = ((), 0) if labelled is None else (_lost_taxa(labelled, lost), len(labelled.taxa))
+    trimmed = Trimmed(amplicons, cut, lost, partial, *taxa)
+    _check_losses(trimmed, from_reads=reads is not None)
     return trimmed
 
 
@@ -117,7 +109,7 @@ def _place_all(place: Placer, reference: Sequences, threads: int, progress: Prog
     batches = np.split(np.arange(len(reference)), np.flatnonzero(np.diff(batch_of)) + 1)
     pool, parts = ThreadPoolExecutor(threads), []
     try:
-        placed = pool.map(partial(on_either_strand, place), map(reference.take, batches))
+        placed = pool.map(lambda batch: on_either_strand(place, reference.take(batch)), batches)
         for batch, part in zip(batches, placed):
             parts.append(part)
             progress(STEP, batch[-1] + 1, len(reference))
@@ -149,12 +141,17 @@ def _amplicons(reference: Sequences, placement: Placement) -> Sequences:
     return Sequences(reference.ids, reference.letters, starts, stops)
 
 
-def _check_losses(trimmed: Trimmed, taxonomy: pd.Series | None, from_reads: bool) -> None:
-    losses = [("sequences", trimmed.lost, len(trimmed.sequences))]
-    if taxonomy is not None:
-        kept_taxa = taxonomy.reindex(trimmed.sequences.ids).nunique()
-        losses.append(("taxa", trimmed.lost_taxa(taxonomy), kept_taxa))
-    for what, lost, kept in losses:
+def _lost_taxa(reference: Reference, lost: np.ndarray) -> tuple[str, ...]:
+    kept = reference.taxon_of[~pd.Index(reference.sequences.ids).isin(lost)]
+    left = np.bincount(kept, minlength=len(reference.taxa))
+    return tuple(sorted(reference.taxa[taxon] for taxon in np.flatnonzero(left == 0)))
+
+
+def _check_losses(trimmed: Trimmed, from_reads: bool) -> None:
+    for what, lost, kept in [
+        ("sequences", trimmed.lost, len(trimmed.sequences)),
+        ("taxa", trimmed.lost_taxa, trimmed.taxa - len(trimmed.lost_taxa)),
+    ]:
         if len(lost) > kept:
             remedy = (
                 "Use a reference of the gene that you amplified, which covers the reads' region."
@@ -163,6 +160,6 @@ def _check_losses(trimmed: Trimmed, taxonomy: pd.Series | None, from_reads: bool
                 "from 5' to 3', lower `identity`, or give reads instead."
             )
             raise ValueError(
-                f"Trimming would lose {len(lost):,} of the reference's {len(lost) + kept:,} {what}, "
-                f"in which the region was not found, such as {few(lost)}. {remedy}"
+                f"Trimming would lose {len(lost):,} of the reference's {len(lost) + kept:,} "
+                f"{what}, such as {few(lost)}: the region was not found in them. {remedy}"
             )

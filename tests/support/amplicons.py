@@ -1,14 +1,29 @@
 """Primers, the forms that reads take, and how far a trimmed reference is from the right one."""
 
 import numpy as np
+from q2_feature_classifier._cutter import _exact_match, _gen_reads
+from skbio import DNA, alignment
 
 from .oracles import reverse_complement
 
+STOCK_ALIGNS = hasattr(alignment, "local_pairwise_align_ssw")
 PRIMERS = {
     "V4": ("GTGYCAGCMGCCGCGGTAA", "GGACTACNVGGGTWTCTAAT"),
     "V3-V4": ("CCTACGGGNGGCWGCAG", "GACTACHVGGGTATCTAATCC"),
     "V5-V7": ("AACMGGATTAGATACCCKG", "ACGTCATCCCCACCTTCC"),
 }
+
+
+def extracted(genes, primers):
+    """The amplicons of extract-reads with its defaults; its exact matches if it cannot align."""
+
+    def extract(gene):
+        if STOCK_ALIGNS:
+            return _gen_reads(gene, *primers, 0, 0, 0, 0.8, 50, 0, "both")
+        return _exact_match(gene, *map(DNA, primers))
+
+    found = ((name, extract(DNA(gene))) for name, gene in genes.records())
+    return {name: str(amplicon) for name, amplicon in found if amplicon}
 
 
 def mixed_strands(strings):
