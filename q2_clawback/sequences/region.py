@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from ..messages import few
-from .landmarks import NO_KMER, End, K, Landmarks, kmers_of
+from .landmarks import LONGEST_INDEL, NO_KMER, End, K, Landmarks, kmers_of
 from .packed import Sequences
 from .placement import SLACK, Placement, Placer, are_whole_genes, drawn, on_either_strand
 from .strands import reverse_complemented
@@ -18,6 +18,7 @@ from .strands import reverse_complemented
 READS_DRAWN = 1000
 SEQUENCES_TO_ORIENT_BY = 200
 SEQUENCES_SEARCHED = 50_000
+REGIONS_TRIED = 3
 SHORTEST_REACH = 300
 # DADA2 puts ten N between the halves of a pair that do not overlap.
 JOINT = re.compile(b"N{5,}")
@@ -44,11 +45,7 @@ class Region:
     def of(cls, heads: Sequences, tails: Sequences) -> Region:
         """From the start of the heads to the end of the tails."""
         length = int(np.percentile(np.append(heads.lengths, tails.lengths), 95))
-        return cls(
-            Landmarks.learn(heads, np.zeros(len(heads), np.int64), length),
-            Landmarks.learn(tails, tails.lengths, -length),
-            length,
-        )
+        return cls(_heads(heads), Landmarks.learn(tails, tails.lengths, -length), length)
 
     def ends(self, sequences: Sequences) -> tuple[End, End]:
         ends = [one.locate(sequences) for one in (self.start, self.stop) if one is not None]
@@ -75,8 +72,8 @@ class Region:
         sample = self.oriented(sample)
         first, last = self.ends(sample)
         reach = max(self.length, SHORTEST_REACH)
-        start = self.start and _landmarks_of(sample, first, reach)
-        return Region(start, self.stop and _landmarks_of(sample, last, -reach), self.length)
+        start, stop = _landmarks_of(sample, first, reach), _landmarks_of(sample, last, -reach)
+        return Region(start, stop, self.length)
 
 
 @dataclass(frozen=True)
@@ -100,7 +97,7 @@ class Fit:
         if leading is not None:
             heads, tails, paired = heads.take(leading), tails.take(~leading), True
         elif not paired:
-            heads = tails = _of_one_region(reads, sample)
+            heads = tails = _of_one_region(reads)
         region = Region.of(heads, tails).relearnt(sample).relearnt(sample)
         if paired:
             spans = on_either_strand(region.place, sample).spans
@@ -135,12 +132,8 @@ def region_of(all_reads: Sequences, reference: Sequences, sample: Sequences) -> 
         # In a region as variable as ITS, a random sample may hold no relative of most reads.
         sample = _most_like(reads, drawn(reference, SEQUENCES_SEARCHED), len(sample))
         fit = Fit.of(reads, sample)
-    if fit.on_target.mean() < 0.5:
-        # A minority from a longer or more conserved region can outvote the rest.
-        rest = Fit.of(reads.take(~fit.on_target), sample)
-        fit = max(fit, rest, key=lambda one: one.on_target.sum())
-    if fit.on_target.sum() < FEWEST_ON_TARGET * len(reads):
-        strays = reads.ids[~np.isin(reads.ids, fit.reads.ids[fit.on_target])]
+    if fit.on_target.mean() < FEWEST_ON_TARGET:
+        strays = reads.ids[~fit.on_target]
         raise ValueError(
             f"{len(strays):,} of {len(reads):,} reads that were tried are unlike the reference, "
             f"such as {few(strays)}. Use a reference of the gene that you amplified, which has "
@@ -162,12 +155,28 @@ def _landmarks_of(sample: Sequences, end: End, inwards: int) -> Landmarks:
     return Landmarks.learn(sample.take(sure), end.position[sure], inwards)
 
 
-def _of_one_region(reads: Sequences, sample: Sequences) -> Sequences:
-    """The reads near the commonest start, so that the two ends cannot come from two regions."""
-    length = int(np.median(reads.lengths))
-    scout = Region(Region.of(reads, reads).start, None, length).relearnt(sample)
-    near = scout.overlaps(scout.place(reads))
-    return reads.take(near) if near.any() else reads
+def _of_one_region(reads: Sequences) -> Sequences:
+    """The reads that start in one place, if most do.
+
+    A minority from a longer or more conserved region could otherwise outvote them.
+    """
+    left = reads
+    for _ in range(REGIONS_TRIED):
+        rows, kmers = _kmers_by_sequence(left)
+        if not len(kmers):
+            break
+        distinct, counts = np.unique(kmers, return_counts=True)
+        seeds = left.take(np.unique(rows[kmers == distinct[counts.argmax()]]))
+        start = _heads(seeds).locate(left)
+        together = start.found & (abs(start.position) <= LONGEST_INDEL)
+        if together.sum() > len(reads) / 2:
+            return left.take(together)
+        left = left.take(~together)
+    return reads
+
+
+def _heads(reads: Sequences) -> Landmarks:
+    return Landmarks.learn(reads, np.zeros(len(reads), np.int64), reads.lengths.max())
 
 
 def _most_like(reads: Sequences, candidates: Sequences, count: int) -> Sequences:
@@ -206,20 +215,26 @@ def _leading_strand(reads: Sequences, flipped: np.ndarray, sample: Sequences) ->
     return None if abs(shift) <= SLACK else flipped ^ (shift > 0)
 
 
+def _kmers_by_sequence(*sets: Sequences) -> tuple[np.ndarray, np.ndarray]:
+    """Which sequence, counting through all the sets, holds each k-mer; and the k-mers."""
+    texts = [one + b" " for sequences in sets for one in sequences.as_bytes()]
+    kmers = kmers_of(np.frombuffer(bytearray().join(texts), np.uint8))
+    rows = np.arange(len(texts)).repeat([len(text) for text in texts])
+    return rows[kmers != NO_KMER], kmers[kmers != NO_KMER]
+
+
 def _opposite_strand(reads: Sequences, sample: Sequences) -> np.ndarray:
     """The reads to turn so that all lie on one strand, even if the sample's own strands are mixed.
 
     In a matrix of sequences by k-mers, where a k-mer's reverse complement counts as minus one of
     it, the signs of the leading singular vector tell the strands apart.
     """
-    both = [one + b" " for part in (reads, sample) for one in part.as_bytes()]
-    kmers = kmers_of(np.frombuffer(bytearray().join(both), np.uint8))
-    rows = np.arange(len(both)).repeat(list(map(len, both)))[kmers != NO_KMER]
-    kmers = kmers[kmers != NO_KMER]
+    rows, kmers = _kmers_by_sequence(reads, sample)
     opposites = sum((~kmers >> 2 * base & 3) << 2 * (K - 1 - base) for base in range(K))
     columns, distinct = pd.factorize(np.minimum(kmers, opposites))
     matrix = sparse.csr_matrix(
-        (np.sign(opposites - kmers).astype(float), (rows, columns)), (len(both), len(distinct))
+        (np.sign(opposites - kmers).astype(float), (rows, columns)),
+        (len(reads) + len(sample), len(distinct)),
     ).sign()
     strands = np.append(np.full(len(reads), 1e-3), np.ones(len(sample)))
     for _ in range(20):

@@ -44,12 +44,14 @@ class Trimmed:
         if not self.cut:
             return f"The reference already fits the region; its {kept:,} sequences are unchanged."
         partial = f"; {self.partial:,} of them end inside the region" if self.partial else ""
-        taxa = f"; taxa lost: {len(self.lost_taxa):,} of {self.taxa:,}" if self.taxa else ""
-        examples = few(self.lost_taxa if self.taxa else self.lost)
+        losses = f"Sequences lost: {len(self.lost):,}"
+        if self.taxa:
+            losses += f"; taxa lost: {len(self.lost_taxa):,} of {self.taxa:,}"
+        if examples := few(self.lost_taxa if self.taxa else self.lost):
+            losses += f" ({examples})"
         return (
             f"Trimmed {kept:,} of {kept + len(self.lost):,} reference sequences to a median of "
-            f"{np.median(self.sequences.lengths):,.0f} nt{partial}. Sequences lost: {len(self.lost):,}"
-            f"{taxa}{f' ({examples})' if examples else ''}."
+            f"{np.median(self.sequences.lengths):,.0f} nt{partial}. {losses}."
         )
 
 
