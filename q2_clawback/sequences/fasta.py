@@ -7,6 +7,7 @@ non-ASCII headers that QIIME 2 allows.
 from __future__ import annotations
 
 import codecs
+import os
 import re
 import string
 from collections.abc import Iterable, Iterator
@@ -30,20 +31,22 @@ HEADER = re.compile(
 )
 
 
-def read(path: str) -> tuple[list[str], bytearray, list[int]]:
+def read(path: str) -> tuple[list[str], np.ndarray, np.ndarray]:
     """The ids, all the letters in upper case, and the bounds of each record among them."""
     ids: list[str] = []
-    letters, bounds = bytearray(), []
+    # Room that is never written takes no memory.
+    letters, filled, bounds = np.empty(os.path.getsize(path), np.uint8), 0, []
     for block in _blocks(path):
-        continued, *pieces = HEADER.split(block)
-        letters += continued.translate(UPPER_CASE, IGNORED)
-        for header, lines in zip(pieces[::2], pieces[1::2]):
-            ids.append("".join(header.decode().split(None, 1)[:1]))
-            bounds.append(len(letters))
-            letters += lines.translate(UPPER_CASE, IGNORED)
-    bounds.append(len(letters))
-    _check(ids, letters, bounds)
-    return ids, letters, bounds
+        pieces = HEADER.split(block)
+        ids += [(header.decode().split(None, 1) or [""])[0] for header in pieces[1::2]]
+        # The first continues the last record of the block before.
+        sequences = [lines.translate(UPPER_CASE, IGNORED) for lines in pieces[::2]]
+        *starts, stop = (filled + np.cumsum(list(map(len, sequences)))).tolist()
+        letters.data[filled:stop], filled = b"".join(sequences), stop
+        bounds += starts
+    packed = ids, letters[:filled], np.array([*bounds, filled], np.int64)
+    _check(*packed)
+    return packed
 
 
 def write(path: str, ids: Iterable[str], sequences: Iterable[bytes]) -> None:
@@ -60,12 +63,12 @@ def _blocks(path: str) -> Iterator[bytes]:
             yield block + file.readline()
 
 
-def _check(ids: list[str], letters: bytearray, bounds: list[int]) -> None:
+def _check(ids: list[str], letters: np.ndarray, bounds: np.ndarray) -> None:
     if bounds[0]:
         raise ValueError("This is not FASTA: its first line must be '>' and a sequence's id.")
-    if FOREIGN in letters:
+    if len(letters) and letters.min() == FOREIGN:
         spans = zip(ids, bounds, bounds[1:])
-        spoilt = [name for name, start, stop in spans if letters.find(FOREIGN, start, stop) >= 0]
+        spoilt = [name for name, start, stop in spans if FOREIGN in letters[start:stop]]
         raise ValueError(
             f"{len(spoilt):,} of {len(ids):,} FASTA records hold letters that are not DNA: "
             f"{few(spoilt)}. Keep each header on one line, and use only {NUCLEOTIDES.decode()} "

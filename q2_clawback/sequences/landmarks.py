@@ -71,10 +71,14 @@ class Landmarks:
             counts = np.diff(firsts, append=len(kmers))
             usual = columns[firsts + counts // 2]
             agreeing = np.add.reduceat(abs(columns - usual.repeat(counts)) <= 2, firsts, dtype=int)
-            order = np.argsort(-agreeing, kind="stable")
-            slots, kept = np.unique(_slot(kmers[firsts[order]]), return_index=True)
-            for field, values in zip(table.dtype.names, (kmers[firsts], -steps[usual], agreeing)):
-                table[field][slots] = values[order[kept]]
+            distinct = kmers[firsts]
+            # One quick sort of plain numbers: by slot, then by guides, carrying the index.
+            claims = np.sort(_slot(distinct) << 44 | agreeing << 28 | np.arange(len(distinct)))
+            slots = claims >> 44
+            won = np.append(slots[:-1] != slots[1:], True)
+            winners = claims[won] & (1 << 28) - 1
+            for field, values in zip(table.dtype.names, (distinct, -steps[usual], agreeing)):
+                table[field][slots[won]] = values[winners]
         return cls(table)
 
     def locate(self, sequences: Sequences) -> End:

@@ -37,7 +37,9 @@ class Sequences:
         return cls._packed(*fasta.read(path))
 
     @classmethod
-    def _packed(cls, ids: list[str], letters: bytearray, bounds: list[int]) -> Sequences:
+    def _packed(
+        cls, ids: list[str], letters: bytearray | np.ndarray, bounds: Sequence[int]
+    ) -> Sequences:
         edges = np.array(bounds, np.int64)
         return cls(np.array(ids, object), np.frombuffer(letters, np.uint8), edges[:-1], edges[1:])
 

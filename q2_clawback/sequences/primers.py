@@ -196,11 +196,17 @@ def _search(
     edits: np.ndarray,
     mismatches: np.ndarray,
 ) -> None:
-    """Walk each sequence with the bit vectors of Myers (1999), until a match is perfect."""
+    """Take the first perfect match, or else walk again with the bit vectors of Myers (1999)."""
     for sequence in range(len(origins)):
-        origin, rises, falls, distance = origins[sequence], -1, 0, size
+        origin, prefixes = origins[sequence], 0
         least, fewest, best = size, size, 0
         for walked in range(lengths[sequence]):
+            prefixes = (2 * prefixes + 1) & matches[letters[np.uint64(origin + step * walked)]]
+            if prefixes >= 1 << size - 1:
+                least, fewest, best = 0, 0, walked + 1
+                break
+        rises, falls, distance = -1, 0, size
+        for walked in range(lengths[sequence] if least else 0):
             same = matches[letters[np.uint64(origin + step * walked)]] | falls
             level = ((same & rises) + rises ^ rises) | same
             up, down = falls | ~(level | rises), rises & level
@@ -214,6 +220,4 @@ def _search(
                     )
                 if distance < least or wrong < fewest:
                     least, fewest, best = distance, wrong, walked + 1
-                    if wrong == 0:
-                        break
         positions[sequence], edits[sequence], mismatches[sequence] = best, least, fewest
