@@ -252,7 +252,8 @@ def test_a_trimmed_reference_is_left_as_it_is(choice):
 
 def test_a_reference_trimmed_to_a_wider_region_is_cut_further(v4):
     wider = Sequences.from_records(amplicons("V3-V4").items())
-    assert share_right(trim(wider, **v4), amplicons("V4")) >= 0.97
+    expected = {name: one for name, one in amplicons("V4").items() if name in wider.ids}
+    assert share_right(trim(wider, **v4), expected) >= 0.97
 
 
 @pytest.mark.parametrize("reference", [genes, v4_reference])
