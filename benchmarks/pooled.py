@@ -81,7 +81,7 @@ def load_weights(reference: Reference, name: str, folder: str = "gg99") -> pd.Se
     with unpacked(DATA / "weights" / folder / f"{name}.qza", "feature-table.biom") as path:
         table = Counts.read_biom(path)
     weights = ClassWeights(Taxonomy(table.features), table.feature_totals)
-    return pd.Series(weights.prior(reference.taxa), reference.taxa.labels)
+    return pd.Series(weights.fitted_to(reference.taxa).values, reference.taxa.labels)
 
 
 def habitat_weights(reference: Reference, folder: str = "gg99") -> pd.DataFrame:

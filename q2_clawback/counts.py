@@ -18,7 +18,7 @@ class Counts:
     features: np.ndarray
     samples: np.ndarray
     matrix: sparse.csr_matrix
-    # The BIOM id, which QIIME 2 keeps in every view of a table.
+    # The BIOM id.
     title: str = ""
 
     def __post_init__(self) -> None:
@@ -28,6 +28,12 @@ class Counts:
                 f"The table has {invalid:,} negative, infinite or missing values. Use counts or "
                 "abundances as they were measured, with 0 for absence."
             )
+        with np.errstate(over="ignore"):
+            if not np.isfinite(self.matrix.data.sum()):
+                raise ValueError(
+                    f"The table's values are too large to add up: the largest is "
+                    f"{self.matrix.data.max():.3g}. Use counts as they were measured, or shares."
+                )
 
     @classmethod
     def from_biom(cls, table: biom.Table) -> Counts:
@@ -71,8 +77,9 @@ class Counts:
     def normalised(self) -> Counts:
         """Each sample scaled to sum to 1. Empty samples stay empty."""
         totals = self.sample_totals
-        scale = np.divide(1.0, totals, out=np.zeros(len(totals)), where=totals > 0)
-        return Counts(self.features, self.samples, (self.matrix @ sparse.diags(scale)).tocsr())
+        matrix = sparse.csr_matrix(self.matrix, dtype=float, copy=True)
+        matrix.data /= np.where(totals > 0, totals, 1)[matrix.indices]
+        return Counts(self.features, self.samples, matrix)
 
     def collapsed(self, group_of: np.ndarray, groups: Sequence[str]) -> Counts:
         """Sum each feature into `groups[group_of[feature]]`, leaving out those marked -1."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -14,7 +15,9 @@ UNASSIGNED = "Unassigned"
 PREFIX = re.compile(r"(?:([a-z]{1,2}|D_\d+)?__)?\s*(.*)", re.IGNORECASE | re.DOTALL)
 # What SILVA, UNITE and others write where they have no name.
 PLACEHOLDER = re.compile(
-    r"(|(unassigned|unclassified|uncultured|unidentified|unknown|ambiguous)([ _].*)?|(.*[ _])?metagenome)", re.IGNORECASE
+    r"(|(unassigned|unclassified|uncultured|unidentified|unknown|ambiguous)([ _].*)?"
+    r"|(.*[ _])?metagenome)",
+    re.IGNORECASE,
 )
 TITLES = ("Domain", "Kingdom", "Phylum", "Class", "Order", "Family", "Genus", "Species", "Strain")
 RANK_TITLES = dict(zip("dkpcofgst", TITLES))
@@ -125,8 +128,10 @@ class Taxonomy:
 
     @cached_property
     def is_named(self) -> np.ndarray:
-        """Taxa by ranks. False past a label's end, and at a blank rank such as `s__` or `uncultured`."""
-        named = np.array([not PLACEHOLDER.fullmatch(split_prefix(path[-1])[1]) for path in self.paths])
+        """Taxa by ranks. False past a label's end, and at a blank such as `s__` or `uncultured`."""
+        named = np.array(
+            [not PLACEHOLDER.fullmatch(split_prefix(path[-1])[1]) for path in self.paths]
+        )
         return named[self.clade] & (np.arange(self.clade.shape[1]) < self.depth[:, None])
 
     @cached_property
@@ -140,13 +145,37 @@ class Taxonomy:
             titles.append(title if title and title not in titles else f"Level {level}")
         return titles
 
+    @cached_property
+    def named_depths(self) -> np.ndarray:
+        """Taxa by depths from 0: how deep the names go when the label is cut there."""
+        levels = self.is_named * np.arange(1, self.clade.shape[1] + 1)
+        return np.maximum.accumulate(np.pad(levels, ((0, 0), (1, 0))), axis=1)
+
+    def members(self, clades: Taxonomy) -> list[np.ndarray]:
+        """The taxa in each of some clades of this taxonomy."""
+        lineages = [self.lineages[taxon] for taxon in self.order]
+        firsts = (self.order[bisect_left(lineages, path)] for path in clades.lineages)
+        first, end = self.runs
+        return [self.order[first[t, d - 1] : end[t, d - 1]] for t, d in zip(firsts, clades.depth)]
+
+    def last_name(self, taxon: int) -> str:
+        """A label's last rank. If that is blank or an epithet, it starts from the name above."""
+        path, start = self.lineages[taxon], self.depth[taxon] - 1
+        while start and not (
+            self.is_named[taxon, start] and not split_prefix(path[start])[1][0].islower()
+        ):
+            start -= 1
+        return " ".join(path[start:])
+
     def lineage(self, clade: int) -> str:
         return "; ".join(self.paths[clade])
 
     def name(self, clade: int, rank: int | None = None) -> str:
         """A clade's deepest name, as a biologist writes it, marked if it lies above `rank`."""
         parts = [split_prefix(part) for part in self.paths[clade]]
-        named = [position for position, (_, name) in enumerate(parts) if not PLACEHOLDER.fullmatch(name)]
+        named = [
+            position for position, (_, name) in enumerate(parts) if not PLACEHOLDER.fullmatch(name)
+        ]
         if not named:
             return UNASSIGNED
         prefix, name = parts[named[-1]]

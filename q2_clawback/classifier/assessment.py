@@ -33,6 +33,7 @@ class Assessment(Protocol):
 
     taxa: Taxonomy
     on_target: np.ndarray
+    has_own_prior: bool
 
     @property
     def reads(self) -> Sequences:
@@ -52,5 +53,9 @@ class Classifier(Protocol):
     taxa: Taxonomy
 
     def assess(
-        self, reads: Sequences, orientation: str = "auto", threads: int = 1, progress: Progress = silent
+        self,
+        reads: Sequences,
+        orientation: str = "auto",
+        threads: int = 1,
+        progress: Progress = silent,
     ) -> Assessment: ...

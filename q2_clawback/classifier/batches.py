@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from .assessment import LONGEST_READ
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Callable, TypeVar
@@ -12,6 +11,7 @@ import numpy as np
 from ..compiled import compiled
 from ..progress import Progress
 from ..sequences.packed import Sequences
+from .assessment import LONGEST_READ
 
 Result = TypeVar("Result")
 

@@ -9,12 +9,15 @@ from .assessment import Classifier
 NAIVE_BAYES = "naive-bayes"
 
 
-def fit(reference: Reference, method: str = "auto", progress: Progress = silent) -> Classifier:
+def fit(
+    reference: Reference, method: str = "auto", progress: Progress = silent, screens: bool = False
+) -> Classifier:
+    """Neighbors always sets off-target reads aside, and naive Bayes only if it `screens`."""
     if method == NAIVE_BAYES:
         from .naive_bayes.assessment import NaiveBayesClassifier
         from .naive_bayes.model import NaiveBayes
 
-        return NaiveBayesClassifier(NaiveBayes.fit(reference, progress), screens=False)
+        return NaiveBayesClassifier(NaiveBayes.fit(reference, progress), screens)
     from .neighbors.model import Neighbors
 
     return Neighbors(reference, progress)

@@ -32,7 +32,7 @@ def confusion_indices(
     It is the natural log of the sum, over ordered pairs of similar sequences, of their weights
     times their taxonomic distance. A taxon's weight is shared evenly among its sequences.
     """
-    shares = np.column_stack([one.prior(reference.taxa) for one in weights])
+    shares = np.column_stack([one.fitted_to(reference.taxa).values for one in weights])
     shares = shares / shares.sum(axis=0)
     size = max(1, int(most_letters / reference.sequences.lengths.mean()))
     chosen, share_of_taxon = _sample_sequences(reference, shares, size, np.random.default_rng(seed))

@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 from scipy import sparse
 
-from ..classifier.naive_bayes.model import NaiveBayes
+from ..classifier.assessment import UNIFORM
+from ..classifier.methods import NAIVE_BAYES, fit
 from ..progress import Progress, silent
 from ..sequences.reference import Reference
 
@@ -60,7 +61,7 @@ def nearest_taxa(
         voters = missing[reference.taxon_of]
         sequences = reference.sequences.take(voters)
         (calls,) = (
-            NaiveBayes.fit(part).assess(sequences, "same", threads, progress).calls([None], 0)
+            fit(part, NAIVE_BAYES).assess(sequences, "same", threads, progress).calls([UNIFORM], 0)
         )
         votes = sparse.csr_matrix(
             (calls.confidence * (calls.depth > 0), (reference.taxon_of[voters], calls.taxon)),

@@ -151,7 +151,7 @@ def classify_test_sequences(
     if settings.read_length is not None:
         reads = reads.trimmed(min(settings.read_length, reads.lengths.max()))
     assessed = fit(training, settings.method, progress).assess(reads, "same", threads, progress)
-    priors = [weights.prior(training.taxa) for weights in weightings.values()]
+    priors = [weights.prior("weights") for weights in weightings.values()]
     every_calls = assessed.calls(priors, settings.confidence)
     expected = expected_labels(test.taxa, training.taxa)[test.taxon_of]
     return {

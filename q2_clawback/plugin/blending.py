@@ -14,7 +14,7 @@ from ..weights.tally import (
 from .registration import action
 from .steps import Steps
 from .taxon_counts import PARTITION_ARGUMENTS, assessed_variants
-from .views import as_counts, as_reference, as_weights, set_names, weights_table
+from .views import ClawbackWeights, as_counts, as_reference, as_weights, set_names, weights_table
 from .vocabulary import CLASS_WEIGHT, Argument, Table
 
 ARGUMENTS = {
@@ -64,13 +64,13 @@ def _count_habitats(
     n_jobs: int = 1,
 ) -> biom.Table:
     """Divide each variant's reads between habitats, by how likely it is in each."""
-    from ..weights.blend import split_by_habitat, stack_weights
+    from ..weights.blend import fitted_sets, split_by_habitat
 
     reference = as_reference(reference_sequences, reference_taxonomy)
-    stacked = stack_weights([*map(as_weights, class_weights)], reference.taxa)
+    sets = fitted_sets([*map(as_weights, class_weights)], reference.taxa)
     inputs = samples, representative_sequences, reference, n_jobs, partition, num_partitions
-    with assessed_variants(*inputs) as (counts, assessed):
-        return split_by_habitat(counts, assessed, stacked).to_biom()
+    with assessed_variants(*inputs) as (counts, assessed, _):
+        return split_by_habitat(counts, assessed, sets).to_biom()
 
 
 @action(ARGUMENTS, class_weight=CLASS_WEIGHT, mixture=ARGUMENTS["mixture"])
@@ -80,7 +80,7 @@ def _mix_weights(
     reference_sequences: DNAFASTAFormat,
     reference_taxonomy: pd.Series,
     max_unmatched: float = MAX_UNMATCHED,
-) -> (biom.Table, pd.DataFrame):  # type: ignore[syntax]
+) -> (ClawbackWeights, pd.DataFrame):  # type: ignore[syntax]
     """Mix weights in the shares that best explain the reads."""
     from ..weights.blend import blend
 

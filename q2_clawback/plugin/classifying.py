@@ -2,19 +2,24 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from q2_feature_classifier.custom import LowMemoryMultinomialNB
 from q2_types.feature_data import DNAFASTAFormat, FeatureData, Sequence, Taxonomy
 from q2_types.feature_table import BIOMV210Format
-from qiime2.plugin import Choices, Str
+from qiime2.plugin import Bool, Choices, Str
 
+from ..classifier.assessment import LONGEST_READ, Prior
+from ..classifier.evidence import check_on_target, table_of_calls
+from ..classifier.methods import NAIVE_BAYES, fit
 from ..classifier.stock.pickles import save_pipeline
 from ..machine import thread_count
+from ..weights.tally import MAX_UNMATCHED
 from .registration import action
 from .releases import ClassifierFormat, TaxonomicClassifier
-from .terminal import terminal_progress
-from .views import as_pipeline, as_reference, as_sequences, as_threshold, as_weights
-from .vocabulary import Argument
+from .terminal import say, terminal_progress
+from .views import as_pipeline, as_reference, as_sequences, as_threshold, as_weights, fitted
+from .vocabulary import Argument, Share
 
 ARGUMENTS = {
     "reads": Argument(FeatureData[Sequence], "The sequences to classify."),
@@ -23,8 +28,25 @@ ARGUMENTS = {
         "A naive Bayes classifier that was trained with the installed scikit-learn.",
     ),
     "read_orientation": Argument(
-        Str % Choices("same", "reverse-complement", "auto"),
-        "The direction of the reads relative to the reference. 'auto' decides for each read.",
+        Str % Choices("same", "reverse-complement", "auto", "both"),
+        "The direction of the reads relative to the reference. "
+        "'auto' and 'both' decide for each read.",
+    ),
+    "ties": Argument(
+        Str % Choices("auto", "share", "weights"),
+        "Among taxa that a read cannot tell apart, 'share' evens out the weights and 'weights' "
+        "lets them decide. 'auto' lets them decide only if they came from shotgun profiles, or "
+        "with the method naive-bayes.",
+    ),
+    "evidence": Argument(
+        Bool,
+        "Add the columns Identity, Nearest, Basis, Candidates and Unweighted, which say why each "
+        "read has its name and what else it could be.",
+    ),
+    "max_unmatched": Argument(
+        Share,
+        "Reads of another region or gene are Unassigned. Stop if they are more than this share of "
+        "the sequences, which suggests the wrong reference. The method naive-bayes names them all.",
     ),
 }
 CLASSIFICATION = Argument(FeatureData[Taxonomy], "The taxon and the confidence of each read.")
@@ -43,39 +65,54 @@ def classify(
     class_weight: BIOMV210Format = None,
     confidence: float = 0.7,
     read_orientation: str = "auto",
-    method: str = "naive-bayes",
+    method: str = "auto",
     n_jobs: int = 1,
+    ties: str = "auto",
+    evidence: bool = False,
+    max_unmatched: float = MAX_UNMATCHED,
 ) -> pd.DataFrame:
     """Classify reads, straight from a reference or with a trained classifier.
 
-    Gives the calls of classify-sklearn in a fraction of its time and memory. Give either the
-    reference sequences and taxonomy, which need no training, or a naive Bayes classifier. Class
-    weights make the taxa that are common in your habitat likelier; they replace any weights
-    that a classifier was trained with.
+    From the reference sequences and taxonomy, which need no training, a name stops where several
+    taxa share the read or the reference may lack the organism. A naive Bayes classifier can be
+    given instead. Class weights make the taxa that are common in your habitat likelier; they
+    replace any weights that a classifier was trained with.
     """
-    from ..classifier import methods
-    from ..classifier.stock import pipelines as stock
-
     _check_source(reference_sequences, reference_taxonomy, classifier, method)
     weights = None if class_weight is None else as_weights(class_weight)
     sequences = as_sequences(reads)
     if not len(sequences):
         raise ValueError("There are no reads to classify. Check the filters that made them.")
+    sequences.check_lengths(LONGEST_READ, "reads")
+    threads, aligned = thread_count(n_jobs), None
     with terminal_progress() as progress:
         if classifier is None:
             reference = as_reference(reference_sequences, reference_taxonomy)
-            if weights is not None:
-                weights.prior(reference.taxa)  # Refuses before a large fit, not after.
-            model = methods.fit(reference, method, progress)
+            # Unfit weights are refused before a large fit, not after.
+            weights = weights and fitted(weights, reference.taxa)
+            model = fit(reference, method, progress)
+            if evidence and method == NAIVE_BAYES:  # It aligns nothing by itself.
+                aligned = fit(reference).assess(sequences, read_orientation, threads, progress)
             del reference
         else:
+            from ..classifier.naive_bayes.assessment import NaiveBayesClassifier
+            from ..classifier.stock.pipelines import import_pipeline
+
             with as_pipeline(classifier) as pipeline:
-                model = stock.import_pipeline(pipeline, progress)
-        prior = None if weights is None else weights.prior(model.taxa)
-        assessed = model.assess(sequences, read_orientation, thread_count(n_jobs), progress)
-        (calls,) = assessed.calls([prior], as_threshold(confidence))
-    index = pd.Index(sequences.ids, name="Feature ID")
-    return pd.DataFrame({"Taxon": calls.labels(), "Confidence": calls.confidence}, index)
+                model = NaiveBayesClassifier(
+                    import_pipeline(pipeline, progress), method != NAIVE_BAYES
+                )
+            weights = weights and fitted(weights, model.taxa)
+        assessed = model.assess(sequences, read_orientation, threads, progress)
+        if method != NAIVE_BAYES:
+            check_on_target(assessed, sequences.ids, max_unmatched)
+        ties = "weights" if (ties, method) == ("auto", NAIVE_BAYES) else ties
+        prior = weights.prior(ties) if weights else Prior(None, ties == "weights")
+        table = table_of_calls(assessed, prior, as_threshold(confidence), evidence, aligned)
+    if not assessed.on_target.all():
+        strays = np.count_nonzero(~assessed.on_target)
+        say(f"{strays:,} of {len(sequences):,} reads are unlike the reference, and Unassigned.")
+    return table.set_axis(pd.Index(sequences.ids, name="Feature ID"))
 
 
 def _check_source(sequences: Any, taxonomy: Any, classifier: Any, method: str) -> None:
@@ -85,7 +122,7 @@ def _check_source(sequences: Any, taxonomy: Any, classifier: Any, method: str) -
             "Give either both `--i-reference-sequences` and `--i-reference-taxonomy`, or "
             "`--i-classifier` alone."
         )
-    if classifier is not None and method != "naive-bayes":
+    if classifier is not None and method == "neighbors":
         raise ValueError(
             f"The method {method!r} compares reads with reference sequences, which a classifier "
             "does not keep. Give `--i-reference-sequences` and `--i-reference-taxonomy` instead."
@@ -107,7 +144,9 @@ def fit_classifier(
     from ..classifier.stock import pipelines as stock
 
     reference = as_reference(reference_sequences, reference_taxonomy)
-    prior = None if class_weight is None else as_weights(class_weight).prior(reference.taxa)
+    prior = (
+        None if class_weight is None else fitted(as_weights(class_weight), reference.taxa).values
+    )
     result = ClassifierFormat()
     with terminal_progress() as progress:
         pipeline = stock.export_pipeline(reference, prior, LowMemoryMultinomialNB, progress)
@@ -129,5 +168,9 @@ def reweight_classifier(
     weights = as_weights(class_weight)
     result = ClassifierFormat()
     with as_pipeline(classifier) as pipeline, terminal_progress() as progress:
-        save_pipeline(stock.reweighted(pipeline, weights.prior), result.path, progress)
+        save_pipeline(
+            stock.reweighted(pipeline, lambda taxa: fitted(weights, taxa).values),
+            result.path,
+            progress,
+        )
     return result

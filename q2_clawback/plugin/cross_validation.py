@@ -16,7 +16,7 @@ from ..counts import Counts
 from ..evaluation.design import Design, fold_samples
 from ..evaluation.scores import Scores
 from ..machine import thread_count
-from ..weights.tally import MAX_UNMATCHED, check_max_unmatched, matched_only
+from ..weights.tally import MAX_UNMATCHED, UNMATCHED, check_max_unmatched, merged_and_checked
 from . import scores_format
 from .registration import action, plugin
 from .scores_format import ClawbackFoldScores, ClawbackScores
@@ -106,7 +106,13 @@ def cross_validate(  # type: ignore[no-untyped-def]
     large_taxa(view_reference(*reference), folds)
 
     counts = steps.in_parts(
-        "count_taxa", num_partitions, samples, *reference, representative_sequences, n_jobs=n_jobs
+        "count_taxa",
+        num_partitions,
+        samples,
+        *reference,
+        representative_sequences,
+        n_jobs=n_jobs,
+        assignment="forced",
     )
     settings = {name: given[name] for name in signature(_score_fold).parameters if name in given}
     every_fold = ({"fold": fold + 1} for fold in range(folds))
@@ -134,7 +140,8 @@ def _score_fold(
     """Score one fold of a cross-validation."""
     from ..evaluation import protocol
 
-    counts = matched_only([*map(as_counts, taxon_counts)], max_unmatched)
+    counts = merged_and_checked([*map(as_counts, taxon_counts)], max_unmatched)
+    counts = counts.take_features(counts.features != UNMATCHED)
     design = _design(counts, habitats, groups, folds, random_seed)
     reference = as_reference(reference_sequences, reference_taxonomy)
     settings = protocol.Settings(folds, as_threshold(confidence), method, read_length, random_seed)

@@ -5,9 +5,8 @@ from q2_types.feature_data import DNAFASTAFormat
 from qiime2.plugin import Choices, Str
 
 from ..weights.habitats import AREAS, habitat_weights
-from .marked_table import MarkedTable
 from .registration import action
-from .views import as_reference
+from .views import ClawbackWeights, as_reference, weights_table
 from .vocabulary import CLASS_WEIGHT, Argument
 
 HABITAT = Argument(Str % Choices(list(AREAS)), "The part of the body that your samples come from.")
@@ -17,7 +16,7 @@ HMP_CITATION = "hmp2012structure"
 @action({"habitat": HABITAT}, cites=[HMP_CITATION], class_weight=CLASS_WEIGHT)
 def get_habitat_weights(
     reference_sequences: DNAFASTAFormat, reference_taxonomy: pd.Series, habitat: str
-) -> MarkedTable:
+) -> ClawbackWeights:
     """Get class weights for a human habitat.
 
     Matches the Human Microbiome Project's shotgun profiles of healthy adults to any reference.
@@ -25,4 +24,4 @@ def get_habitat_weights(
     species that the project did not see. The profiles (1.3 MB) are downloaded once, and cached.
     """
     reference = as_reference(reference_sequences, reference_taxonomy)
-    return MarkedTable.of(habitat_weights(habitat, reference))
+    return weights_table(habitat_weights(habitat, reference))

@@ -27,8 +27,9 @@ ARGUMENTS = {
     ),
     "engine": Argument(
         Str % Choices("auto", "classify-sklearn"),
-        "'auto' runs naive Bayes classifiers on clawback's own engine, and other kinds through "
-        "classify-sklearn. 'classify-sklearn' always uses that: the same weights, more slowly.",
+        "'auto' runs naive Bayes classifiers on clawback's own engine, which shares a read among "
+        "the taxa that tie for it, and other kinds through classify-sklearn. 'classify-sklearn' "
+        "always uses that, and gives each read to one taxon: the paper's numbers, more slowly.",
     ),
     "reads_per_batch": Argument(
         Int % Range(1, None) | Str % Choices("auto"),
@@ -49,11 +50,12 @@ def assemble_weights_from_samples(
     max_unmatched=MAX_UNMATCHED,
     n_jobs=1,
     num_partitions=None,
+    prior_weight=None,
 ):
     """Make class weights from your own samples, for any marker gene.
 
-    Classifies every sequence variant to full depth with uniform weights, and gives each
-    reference taxon its share of the reads. Use samples from the habitat that you study; more
+    Divides the reads of every sequence variant among the taxa that it could be, and gives each
+    reference taxon its share of all the reads. Use samples from the habitat that you study; more
     samples, from more studies, make better weights.
     """
     job = _Job(locals())
@@ -88,7 +90,7 @@ def assemble_weights_from_Qiita(
 ):
     """Make class weights from Qiita's public samples, with a trained classifier.
 
-    Fetches the samples of a habitat, classifies their sequence variants to full depth, and gives
+    Fetches the samples of a habitat, divides each variant among its best taxa, and gives
     each reference taxon its share of the reads. If you have no classifier, use
     fit-classifier-from-Qiita, or fetch-Qiita-samples and then assemble-weights-from-samples.
     """
@@ -169,8 +171,15 @@ class _Job(Steps):
         return self.run("fetch_Qiita_samples", **selection)
 
     def count(self, samples: Any, classifier: Any = None) -> list[Any]:
-        inputs = self.given["num_partitions"], samples, *self.reference
-        return self.in_parts("count_taxa", *inputs, classifier=classifier, **self.variants)
+        partitions, inputs = self.given["num_partitions"], (samples, *self.reference)
+        return self.in_parts(
+            "count_taxa",
+            partitions,
+            *inputs,
+            classifier=classifier,
+            **self.variants,
+            **self.own("prior_weight"),
+        )
 
     def count_through_sklearn(self, samples: Any, classifier: Any) -> list[Any]:
         inputs = samples, *self.reference
@@ -188,7 +197,7 @@ class _Job(Steps):
 
     def weigh(self, counts: list[Any]) -> Any:
         names = "unobserved_weight", "normalise", "allow_weight_outside_reference", "max_unmatched"
-        return self.run("_weigh_taxa", counts, *self.reference, **self.own(*names))
+        return self.run("_weigh_taxa", counts, *self.reference, **self.own(*names, "prior_weight"))
 
 
 def _needs_classify_sklearn(classifier: Any, reference: Reference, engine: str) -> bool:

@@ -10,6 +10,7 @@ from q2_types.feature_table import BIOMV210Format
 from qiime2.plugin import TextFileFormat, ValidationError
 
 from ..counts import Counts
+from .views import biom_file
 
 
 class _ProfileFormat(TextFileFormat):
@@ -51,10 +52,7 @@ def register_formats(plugin: Any) -> None:
     for profile_format in _ProfileFormat.__subclasses__():
 
         def to_biom(file: _ProfileFormat) -> BIOMV210Format:
-            result = BIOMV210Format()
-            with result.open() as hdf5:
-                file.read().to_biom().to_hdf5(hdf5, generated_by="q2-clawback")
-            return result
+            return biom_file(file.read().to_biom())
 
         # The framework takes the source format from the annotation.
         to_biom.__annotations__["file"] = profile_format

@@ -4,10 +4,9 @@ import pandas as pd
 from q2_types.feature_data import DNAFASTAFormat
 from q2_types.feature_table import BIOMV210Format, FeatureTable, Frequency, RelativeFrequency
 
-from .marked_table import MarkedTable
 from .profile_formats import register_formats
 from .registration import action, plugin
-from .views import as_counts, as_reference
+from .views import ClawbackWeights, as_counts, as_reference, weights_table
 from .vocabulary import CLASS_WEIGHT, Argument
 
 register_formats(plugin)
@@ -30,7 +29,7 @@ def assemble_weights_from_profiles(
     reference_taxonomy: pd.Series,
     unobserved_weight: float = 1e-6,
     normalise: bool = False,
-) -> MarkedTable:
+) -> ClawbackWeights:
     """Assemble class weights from shotgun profiles.
 
     Matches the names in MetaPhlAn, Kraken or similar profiles of your habitat to the taxa of a
@@ -41,6 +40,6 @@ def assemble_weights_from_profiles(
     from ..weights.from_profiles import weights_from_profiles
 
     reference = as_reference(reference_sequences, reference_taxonomy)
-    return MarkedTable.of(
+    return weights_table(
         weights_from_profiles(as_counts(profiles), reference, unobserved_weight, normalise)
     )

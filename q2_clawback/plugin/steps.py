@@ -25,7 +25,9 @@ class Steps:
         started = [step(*inputs, **named, **variation) for variation in variations]
         return [finished(output) for (output,) in started]
 
-    def in_parts(self, action: str, partitions: Optional[int], *inputs: Any, **named: Any) -> list:
+    def in_parts(
+        self, action: str, partitions: Optional[int], /, *inputs: Any, **named: Any
+    ) -> list:
         """Run an action on each partition of the variants."""
         count = partitions or (PARALLEL_PARTITIONS if runs_in_parallel(self.ctx) else 1)
         parts = ({"partition": part + 1, "num_partitions": count} for part in range(count))

@@ -9,12 +9,17 @@ import numpy as np
 import pandas as pd
 from q2_types.feature_data import DNAFASTAFormat, FeatureData, Sequence, Taxonomy
 from q2_types.feature_table import BIOMV210Format
-from qiime2.plugin import Int, Range
+from qiime2.plugin import Choices, Int, Range, Str
+from scipy import sparse
 
+from ..classifier.assessment import LONGEST_READ, UNIFORM
+from ..classifier.methods import NAIVE_BAYES, fit
 from ..counts import Counts
 from ..machine import thread_count
+from ..progress import Progress
 from ..sequences.reference import Reference
 from ..weights.from_counts import labels_of
+from ..weights.from_samples import divided, shared_counts
 from ..weights.tally import (
     MAX_UNMATCHED,
     UNMATCHED,
@@ -26,7 +31,7 @@ from ..weights.variants import variant_sequences
 from .registration import action
 from .releases import ClassifierFormat, TaxonomicClassifier
 from .terminal import terminal_progress
-from .views import as_counts, as_pipeline, as_reference, as_representatives, fasta_of
+from .views import as_counts, as_pipeline, as_reference, as_representatives, as_weights, fasta_of
 from .vocabulary import SHARED, Argument, Table
 
 PARTITION_ARGUMENTS = {
@@ -41,6 +46,11 @@ ARGUMENTS = {
     ),
     "taxonomy_classification": Argument(
         FeatureData[Taxonomy], "Take the names of the variants from here instead of classifying."
+    ),
+    "assignment": Argument(
+        Str % Choices("shared", "forced"),
+        "'shared' divides a read among the taxa that it could be, and counts a novel one for its "
+        "clade. 'forced' gives it to the best taxon of naive Bayes, as the paper does.",
     ),
     **PARTITION_ARGUMENTS,
 }
@@ -57,29 +67,45 @@ def count_taxa(
     partition: int = 1,
     num_partitions: int = 1,
     n_jobs: int = 1,
+    prior_weight: BIOMV210Format = None,
+    assignment: str = "shared",
 ) -> biom.Table:
-    """Count each sample's reads by taxon, with every name forced to full depth.
+    """Count each sample's reads by taxon.
 
     A step of the pipelines, which you need only to look inside them. Reads unlike the whole
-    reference are counted as 'Unmatched reads'. Forced names suit weights, but are not results to
+    reference are counted as 'Unmatched reads'. These counts suit weights, but are not results to
     publish: for those, use classify.
     """
-    from ..classifier.stock.pipelines import whole_names
-
-    if classifier is not None and taxonomy_classification is not None:
-        raise ValueError("Give either a classifier or a classification, not both.")
+    sources = [classifier, taxonomy_classification, prior_weight]
+    if sum(source is not None for source in sources) > 1:
+        raise ValueError("Give at most one of a classifier, a classification and prior weights.")
     reference = as_reference(reference_sequences, reference_taxonomy)
-    inputs = samples, representative_sequences, reference, n_jobs
-    with assessed_variants(*inputs, partition, num_partitions) as (counts, assessed):
-        alike, labels = assessed.on_target, np.full(len(counts.features), UNMATCHED, object)
-        if taxonomy_classification is not None:
-            labels[alike] = labels_of(counts.features[alike], taxonomy_classification)
-        elif classifier is not None:
+    prior = (
+        UNIFORM
+        if prior_weight is None
+        else as_weights(prior_weight).fitted_to(reference.taxa).prior()
+    )
+    is_forced = assignment == "forced" or taxonomy_classification is not None
+    inputs = samples, representative_sequences, reference, n_jobs, partition, num_partitions
+    with assessed_variants(*inputs, is_forced) as (counts, assessed, progress):
+        alike = assessed.on_target
+        if classifier is not None:
+            from ..classifier.stock.pipelines import best_taxa
+
             with as_pipeline(classifier) as pipeline:
-                variants = assessed.reads.take(alike)
-                labels[alike] = whole_names(pipeline, variants, assessed.threads, assessed.progress)
+                best, names = best_taxa(
+                    pipeline, assessed.reads.take(alike), thread_count(n_jobs), progress, is_forced
+                )
+            return divided(
+                counts, sparse.identity(len(alike), format="csc")[:, alike] @ best, names
+            ).to_biom()
+        if not is_forced:
+            return shared_counts(counts, assessed, prior).to_biom()
+        labels = np.full(len(alike), UNMATCHED, object)
+        if taxonomy_classification is None:
+            labels[alike] = assessed.calls([prior], None)[0].labels()[alike]
         else:
-            labels[alike] = assessed.calls([None], None)[0].labels()[alike]
+            labels[alike] = labels_of(counts.features[alike], taxonomy_classification)
     return tally(counts, labels).to_biom()
 
 
@@ -94,7 +120,8 @@ def _screen_variants(
 ) -> DNAFASTAFormat:
     """Extract the variants that resemble the reference, each turned to its strand."""
     reference = as_reference(reference_sequences, reference_taxonomy)
-    with assessed_variants(samples, representative_sequences, reference, n_jobs) as (counts, found):
+    inputs = samples, representative_sequences, reference, n_jobs
+    with assessed_variants(*inputs, as_the_paper=True) as (counts, found, _):
         check_matched(counts, found.on_target, max_unmatched)
         return fasta_of(found.reads.take(found.on_target))
 
@@ -107,12 +134,12 @@ def assessed_variants(
     n_jobs: Any,
     partition: int = 1,
     partitions: int = 1,
-) -> Iterator[tuple[Counts, Any]]:
-    """The counts of the features that have reads, and their screened assessment."""
-    from ..classifier.naive_bayes.model import NaiveBayes
-
+    as_the_paper: bool = False,
+) -> Iterator[tuple[Counts, Any, Progress]]:
+    """The counts of the features that have reads, and their assessment."""
     counts = partition_of(as_counts(samples), partition, partitions)
-    variants = variant_sequences(counts.features, as_representatives(representatives))
+    variants = variant_sequences(counts, as_representatives(representatives))
+    variants.check_lengths(LONGEST_READ, "reads")
     with terminal_progress() as progress:
-        model = NaiveBayes.fit(reference, progress)
-        yield counts, model.assess(variants, "auto", thread_count(n_jobs), progress, screen=True)
+        model = fit(reference, NAIVE_BAYES if as_the_paper else "auto", progress, screens=True)
+        yield counts, model.assess(variants, "auto", thread_count(n_jobs), progress), progress

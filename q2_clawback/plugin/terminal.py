@@ -1,4 +1,4 @@
-"""Notices and progress on the user's terminal, where q2cli's redirection of output cannot hide them."""
+"""Notices and progress on the terminal, where q2cli's redirection of output cannot hide them."""
 
 import os
 import sys

@@ -5,12 +5,14 @@ take the usual Python views: `biom.Table`, `Pipeline`, and scikit-bio sequences 
 Series.
 """
 
+import json
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Optional, Union
 
 import biom
 import pandas as pd
 from q2_types.feature_data import DNAFASTAFormat
+from q2_types.feature_table import BIOMV210Format
 from sklearn.pipeline import Pipeline
 
 from ..classifier.stock.pickles import opened_pipeline
@@ -20,9 +22,11 @@ from ..sequences.packed import Sequences
 from ..sequences.reference import Reference
 from ..taxonomy import Taxonomy
 from ..weights.class_weights import ClassWeights
+from .terminal import say
 
 WEIGHT_COLUMN = "Weight"
-SHOTGUN_MARK = "Class weights from shotgun profiles"
+# Starts the BIOM id of our weights. The rest is JSON: the shotgun mark, and the accounts.
+MARK = "q2-clawback weights "
 
 
 def as_sequences(view: Any) -> Sequences:
@@ -48,7 +52,11 @@ def as_threshold(confidence: Union[float, str]) -> Optional[float]:
 
 
 def as_reference(sequences: Any, taxonomy: pd.Series) -> Reference:
-    return Reference.join(as_sequences(sequences), taxonomy)
+    reference = Reference.join(as_sequences(sequences), taxonomy)
+    if reference.skipped:
+        count, examples = len(reference.skipped), few(reference.skipped)
+        say(f"Skipped {count:,} reference sequences without a taxon: {examples}.")
+    return reference
 
 
 def view_reference(sequences: Any, taxonomy: Any) -> Reference:
@@ -76,7 +84,16 @@ def as_weights(view: Any) -> ClassWeights:
         )
     if not table.matrix.sum() > 0:
         raise ValueError("Every class weight is zero. Make the weights again from samples.")
-    return ClassWeights(Taxonomy(table.features), table.feature_totals, table.title == SHOTGUN_MARK)
+    marks = json.loads(table.title.removeprefix(MARK)) if table.title.startswith(MARK) else {}
+    shotgun, history = marks.get("shotgun", False), tuple(marks.get("accounts", ()))
+    return ClassWeights(Taxonomy(table.features), table.feature_totals, shotgun, history=history)
+
+
+def fitted(weights: ClassWeights, taxa: Taxonomy) -> ClassWeights:
+    """On a classifier's taxa, telling the user what that kept and lost."""
+    weights = weights.fitted_to(taxa)
+    say(weights.accounts[-1])
+    return weights
 
 
 def set_names(labels: Optional[list], sets: int) -> list:
@@ -94,6 +111,22 @@ def set_names(labels: Optional[list], sets: int) -> list:
     return labels
 
 
-def weights_table(weights: ClassWeights) -> biom.Table:
-    mark = SHOTGUN_MARK if weights.shotgun else None
-    return biom.Table(weights.values[:, None], weights.taxa.labels, [WEIGHT_COLUMN], table_id=mark)
+class ClawbackWeights(biom.Table):
+    """A table that is saved with its id, which q2-types drops from a plain one."""
+
+
+def weights_table(weights: ClassWeights) -> ClawbackWeights:
+    """Also tells the user the new accounts."""
+    for line in weights.accounts:
+        say(line)
+    marks = json.dumps({"shotgun": weights.shotgun, "accounts": weights.history + weights.accounts})
+    return ClawbackWeights(
+        weights.values[:, None], weights.taxa.labels, [WEIGHT_COLUMN], table_id=MARK + marks
+    )
+
+
+def biom_file(table: biom.Table) -> BIOMV210Format:
+    result = BIOMV210Format()
+    with result.open() as hdf5:
+        table.to_hdf5(hdf5, generated_by="q2-clawback")
+    return result

@@ -36,7 +36,12 @@ SHARED = {
     "class_weight": Argument(
         Weights,
         "How common each taxon is in the habitat. Weights are matched to taxa by label, and "
-        "every taxon needs one.",
+        "must cover 99% of them.",
+    ),
+    "prior_weight": Argument(
+        Weights,
+        "What you know of the habitat already, such as get-habitat-weights gives. If it comes from "
+        "shotgun profiles, it divides the reads that several species share.",
     ),
     "class_weights": Argument(List[Weights], "Several sets of weights, such as one per habitat."),
     "labels": Argument(List[Str], "A name for each set of weights, in the same order."),
@@ -64,14 +69,15 @@ SHARED = {
     ),
     "confidence": Argument(
         Share | Str % Choices("disable"),
-        "Cut each name at the deepest rank that has this posterior probability. 0 keeps whole "
+        "Cut each name at the deepest rank that is at least this likely to be right. 0 keeps whole "
         "names and reports their confidence; 'disable' keeps whole names and reports -1.",
     ),
     "method": Argument(
-        Str % Choices("naive-bayes", "neighbors"),
-        "'naive-bayes' gives the calls of classify-sklearn. 'neighbors' also aligns each read "
-        "with its closest reference sequences. It makes fewer species-level errors, above all "
-        "with class weights, but is slower and needs the reference, not a classifier.",
+        Str % Choices("auto", "neighbors", "naive-bayes"),
+        "'neighbors' aligns each read with its closest reference sequences, and allows for taxa "
+        "that the reference lacks. 'naive-bayes' gives exactly the calls of classify-sklearn. "
+        "'auto' is neighbors from a reference; from a classifier it is naive Bayes, with "
+        "off-target reads Unassigned.",
     ),
     # Not the Threads type, which 2022.11 lacks and which refuses -1.
     "n_jobs": Argument(

@@ -1,8 +1,8 @@
 """Actions that turn classified samples into class weights."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-import biom
 import pandas as pd
 import skbio
 from q2_types.feature_data import DNAFASTAFormat, DNAIterator, FeatureData, Sequence, Taxonomy
@@ -15,17 +15,27 @@ from ..weights.from_counts import (
     check_unobserved_weight,
     weights_from_classification,
 )
-from ..weights.tally import MAX_UNMATCHED, matched_only
+from ..weights.from_samples import weights_from_taxon_counts
+from ..weights.tally import MAX_UNMATCHED, merged_and_checked
 from ..weights.variants import variant_sequences
 from .registration import action, plugin
-from .views import as_counts, as_reference, as_representatives, as_weights, fasta_of, weights_table
+from .views import (
+    ClawbackWeights,
+    as_counts,
+    as_reference,
+    as_representatives,
+    as_weights,
+    biom_file,
+    fasta_of,
+    weights_table,
+)
 from .vocabulary import CLASS_WEIGHT, Argument
 
 ARGUMENTS = {
     "taxonomy_classification": Argument(
         FeatureData[Taxonomy],
         "The taxon of each feature in the samples, classified against this reference with "
-        "confidence set to 'disable'.",
+        "confidence set to 'disable'. Unassigned features are left out.",
     ),
 }
 
@@ -38,6 +48,11 @@ class ClawbackVariants(DNAIterator):
 
     def __iter__(self) -> Iterator[skbio.DNA]:
         return (skbio.DNA(dna, metadata={"id": name}) for name, dna in self.sequences.records())
+
+
+@plugin.register_transformer
+def _save_weights(table: ClawbackWeights) -> BIOMV210Format:
+    return biom_file(table)
 
 
 @plugin.register_transformer
@@ -54,12 +69,10 @@ def sequence_variants_from_samples(
     Tables from Qiita's Deblur contexts have the sequences themselves as feature ids. Each
     becomes a sequence whose id is that feature id.
     """
-    features = as_counts(samples).features
-    if not len(features):
+    table = as_counts(samples)
+    if not len(table.features):
         raise ValueError("The table has no features. Check the filters that made it.")
-    return ClawbackVariants(
-        variant_sequences(features, as_representatives(representative_sequences))
-    )
+    return ClawbackVariants(variant_sequences(table, as_representatives(representative_sequences)))
 
 
 @action(ARGUMENTS, class_weight=CLASS_WEIGHT)
@@ -71,11 +84,12 @@ def generate_class_weights(
     unobserved_weight: float = UNOBSERVED_WEIGHT,
     normalise: bool = False,
     allow_weight_outside_reference: bool = False,
-) -> biom.Table:
+) -> ClawbackWeights:
     """Make class weights from samples that you have already classified.
 
     A taxon's weight is its share of the reads, plus a small offset that every taxon of the
-    reference gets. To classify and weigh in one step, use assemble-weights-from-samples.
+    reference gets. This is the paper's formula, which gives each read to one species even if
+    several share it. assemble-weights-from-samples shares it, and so adds no false names.
     """
     check_unobserved_weight(unobserved_weight)
     weights = weights_from_classification(
@@ -98,16 +112,23 @@ def _weigh_taxa(
     normalise: bool = False,
     allow_weight_outside_reference: bool = False,
     max_unmatched: float = MAX_UNMATCHED,
-) -> biom.Table:
+    prior_weight: BIOMV210Format = None,
+) -> ClawbackWeights:
     """Make class weights from the count-taxa tables of every partition."""
-    counts = matched_only([*map(as_counts, taxon_counts)], max_unmatched)
-    names = pd.DataFrame({"Taxon": counts.features}, counts.features)
-    settings = unobserved_weight, normalise, allow_weight_outside_reference
-    return generate_class_weights(reference_taxonomy, reference_sequences, counts, names, *settings)
+    counts = merged_and_checked([*map(as_counts, taxon_counts)], max_unmatched)
+    taxa = as_reference(reference_sequences, reference_taxonomy).taxa
+    weights = weights_from_taxon_counts(
+        counts, taxa, unobserved_weight, normalise, allow_weight_outside_reference
+    )
+    if prior_weight is not None:
+        # The prior has divided the tied reads, so these weights know of ties what it does.
+        prior = as_weights(prior_weight).fitted_to(taxa, "Prior weights")
+        weights = replace(prior, values=weights.values).noting(*weights.accounts)
+    return weights_table(weights)
 
 
 @action(class_weight=CLASS_WEIGHT)
-def average_weights(class_weights: BIOMV210Format) -> biom.Table:
+def average_weights(class_weights: BIOMV210Format) -> ClawbackWeights:
     """Average several sets of class weights.
 
     Takes the mean weight of each taxon, matching taxa by label and giving each set the same

@@ -29,6 +29,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from .. import __version__
+from ..messages import percent
 
 MISSING = "\N{EN DASH}"
 
@@ -49,13 +50,6 @@ def count(value: float) -> str:
 def number(value: float) -> str:
     """Three significant digits, or a whole number."""
     return f"{value:.3g}" if abs(value) < 100 else count(value)
-
-
-def percent(share: float) -> str:
-    """One decimal, but a small share keeps two significant digits: rare is not absent."""
-    if not math.isfinite(share):
-        return MISSING
-    return f"{100 * share:.2g}%" if abs(share) < 0.001 else f"{share:.1%}"
 
 
 def plural(amount: float, one: str, many: str = "") -> str:

@@ -10,9 +10,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from scipy.spatial.distance import squareform
 
+from ..messages import percent
 from ..weights.summary import RankWeights, Summary
 from .charts import PALETTE, SEQUENTIAL, Chart, as_percent, legend, new_axes, short
-from .page import percent, render
+from .page import render
 from .table import Table
 
 TOP_TAXA = 10

@@ -19,6 +19,8 @@ class Reference:
     sequences: Sequences
     taxa: Taxonomy
     taxon_of: np.ndarray
+    # The ids of the sequences that were left out for lack of a taxon.
+    skipped: tuple[str, ...] = ()
 
     @classmethod
     def join(cls, sequences: Sequences, taxonomy: pd.Series) -> Reference:
@@ -26,13 +28,16 @@ class Reference:
         labels = taxonomy.reindex(sequences.ids).to_numpy(object)
         taxon_of, taxa = pd.factorize(np.where(labels == "", None, labels))
         labelled = taxon_of >= 0
-        if not labelled.any():
+        skipped = tuple(sequences.ids[~labelled])
+        if len(skipped) > labelled.sum() or not len(sequences):
             raise ValueError(
-                f"None of the {len(sequences):,} reference sequences has a taxon. Their ids look "
-                f"like {few(sequences.ids)}, and the taxonomy's like {few(taxonomy.index)}. "
-                "Use sequences and a taxonomy from the same release of one database."
+                f"{len(skipped):,} of the {len(sequences):,} reference sequences have no taxon. "
+                f"Their ids look like {few(skipped)}, and the taxonomy's like "
+                f"{few(taxonomy.index)}. Use sequences and a taxonomy from the same release of one "
+                "database; a FASTA id ends at its first space. To use a part of a reference, "
+                "filter its sequences too."
             )
-        return cls(sequences.take(labelled), Taxonomy(taxa), taxon_of[labelled])
+        return cls(sequences.take(labelled), Taxonomy(taxa), taxon_of[labelled], skipped)
 
     def take(self, which: np.ndarray) -> Reference:
         """Some of the sequences, with only the taxa that they belong to."""

@@ -3,32 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.optimize import minimize
 
-from ..classifier.naive_bayes.assessment import ScoredReads
 from ..counts import Counts
 from ..taxonomy import Taxonomy
-from .class_weights import ClassWeights
+from .class_weights import ClassWeights, mixed
 from .tally import UNMATCHED, check_unmatched_share
+
+if TYPE_CHECKING:
+    from ..classifier.neighbors.assessment import AlignedReads
 
 # Spread evenly over the habitats after the fit, so that none is ruled out.
 KEPT_SHARE = 0.05
 
 
-def stack_weights(weights: Sequence[ClassWeights], taxa: Taxonomy) -> np.ndarray:
-    """Habitats by taxa. Each row sums to 1."""
-    stacked = np.array([one.prior(taxa) for one in weights])
-    return stacked / stacked.sum(axis=1, keepdims=True)
+def fitted_sets(weights: Sequence[ClassWeights], taxa: Taxonomy) -> list[ClassWeights]:
+    return [one.fitted_to(taxa, f"Set {n} of the blend") for n, one in enumerate(weights, start=1)]
 
 
-def split_by_habitat(counts: Counts, assessed: ScoredReads, stacked: np.ndarray) -> Counts:
+def split_by_habitat(counts: Counts, assessed: AlignedReads, sets: list[ClassWeights]) -> Counts:
     """Each variant's reads, divided by P(read | habitat). The last column has the unmatched."""
-    pooled = stacked.sum(axis=0)
-    sums = assessed.means(pooled, (stacked / np.where(pooled > 0, pooled, 1)).T)
+    stacked = np.array([one.shares for one in sets])
+    # A variant that no habitat has is equally likely in all.
+    sums = (assessed.likelihoods() @ stacked.T + 1e-300) * assessed.on_target[:, None]
     sums = np.column_stack([sums, ~assessed.on_target])
     split = sums / sums.sum(axis=1, keepdims=True) * counts.feature_totals[:, None]
     columns = np.array([*map(str, range(1, len(stacked) + 1)), UNMATCHED], object)
@@ -44,8 +46,7 @@ def blend(
     fitted = fit_mixture(table[table.any(axis=1)])
     shares = (1 - KEPT_SHARE) * fitted + KEPT_SHARE / len(fitted)
     mixture = {"reads": reads, "fitted": np.append(fitted, 0), "blended": np.append(shares, 0)}
-    values, shotgun = shares @ stack_weights(weights, taxa), all(one.shotgun for one in weights)
-    return ClassWeights(taxa, values, shotgun), pd.DataFrame(mixture, split.samples)
+    return mixed(fitted_sets(weights, taxa), shares), pd.DataFrame(mixture, split.samples)
 
 
 def fit_mixture(split_reads: np.ndarray) -> np.ndarray:
@@ -58,8 +59,10 @@ def fit_mixture(split_reads: np.ndarray) -> np.ndarray:
 
     # At this loss's minimum the shares sum to 1, so they need no other constraint than a bound.
     def loss(shares: np.ndarray) -> tuple[float, np.ndarray]:
-        mixed = likelihoods @ shares
-        return shares.sum() - abundances @ np.log(mixed), 1 - (abundances / mixed) @ likelihoods
+        explained = likelihoods @ shares
+        return shares.sum() - abundances @ np.log(explained), 1 - (
+            abundances / explained
+        ) @ likelihoods
 
     habitats = likelihoods.shape[1]
     shares = minimize(

@@ -2,37 +2,58 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ..messages import few
+from ..classifier.assessment import Prior
+from ..messages import few, percent
 from ..taxonomy import Taxonomy
+
+# Weights that lack this share of a reference's taxa were made for another.
+MOST_UNWEIGHTED = 0.01
 
 
 class Account(NamedTuple):
-    """The shares of the weight that kept their taxon, or moved to its relatives; the share of
-    each label that was lost, largest first; and the taxa that no label stood for."""
+    """The shares of the weight that kept their taxon, or moved to others; the share of each label
+    that was lost; and the taxa that no label stood for."""
 
     kept: float
     moved: float
     lost: pd.Series
-    unweighted: np.ndarray
+    unweighted: tuple[str, ...] = ()
+
+    def line(self, what: str) -> str:
+        shares = map(percent, (self.kept, self.moved, self.lost.sum()))
+        line = "{}: {} kept, {} moved, {} lost.".format(what, *shares)
+        largest = self.lost[self.lost > 0].nlargest(3).items()
+        losses = ", ".join(f"{few([label])} ({percent(share)})" for label, share in largest)
+        return f"{line} The largest losses: {losses}." if losses else line
 
 
 @dataclass(frozen=True)
 class ClassWeights:
-    """`shotgun` marks weights that are evidence about taxa which share an amplicon."""
+    """`shotgun` marks weights that are evidence about taxa which share an amplicon. `accounts`
+    has a line for each step that could move or lose weight; `history` has those of earlier runs."""
 
     taxa: Taxonomy
     values: np.ndarray
     shotgun: bool = False
+    accounts: tuple[str, ...] = ()
+    history: tuple[str, ...] = ()
 
     @property
     def shares(self) -> np.ndarray:
         return self.values / self.values.sum()
+
+    def noting(self, *accounts: str) -> ClassWeights:
+        return replace(self, accounts=(*self.accounts, *accounts))
+
+    def prior(self, ties: str = "auto") -> Prior:
+        return Prior(self.values, self.shotgun if ties == "auto" else ties == "weights")
 
     def onto(self, taxa: Taxonomy, heirs: np.ndarray | None = None) -> tuple[ClassWeights, Account]:
         """Match by label. Other weight is lost, or goes to its nearest relatives among `heirs`.
@@ -44,22 +65,28 @@ class ClassWeights:
         # Taxa that differ only in spacing share the one weight that stands for them.
         sharers = np.bincount(found[matched], minlength=len(self.taxa))
         kept = np.where(matched, self.values[found] / np.maximum(sharers[found], 1), 0)
-        orphans = pd.Series(self.values, self.taxa.labels)[sharers == 0]
-        moved, lost = (0 * kept, orphans) if heirs is None else _inherit(orphans, taxa, kept, heirs)
-        total, lost = self.values.sum(), lost.sort_values(ascending=False, kind="stable")
-        account = Account(kept.sum() / total, moved.sum() / total, lost / total, found < 0)
+        lost, moved = pd.Series(self.values, self.taxa.labels)[sharers == 0], np.zeros(len(taxa))
+        if heirs is not None:
+            placed = np.zeros(len(lost), bool)
+            for orphan, relatives in _nearest_relatives(Taxonomy(lost.index), taxa, heirs):
+                # The smallest positive number lets relatives that all have no weight share evenly.
+                claims, placed[orphan] = kept[relatives] + 1e-300, True
+                moved[relatives] += lost.iat[orphan] * (claims / claims.sum())
+            lost = lost[~placed]
+        total, unweighted = self.values.sum(), tuple(taxa[t] for t in np.flatnonzero(found < 0))
+        account = Account(kept.sum() / total, moved.sum() / total, lost / total, unweighted)
         return replace(self, taxa=taxa, values=kept + moved), account
 
-    def prior(self, taxa: Taxonomy) -> np.ndarray:
-        """A weight for every taxon, for a classifier."""
+    def fitted_to(self, taxa: Taxonomy, what: str = "Class weights") -> ClassWeights:
+        """A weight for every taxon. A few that lack one take the mean of their relatives'."""
         aligned, account = self.onto(taxa)
-        missing = np.flatnonzero(account.unweighted)
-        if len(missing):
+        missing, line = account.unweighted, account.line(what)
+        if len(missing) >= MOST_UNWEIGHTED * len(taxa):
             raise ValueError(
-                f"{len(missing):,} of the {len(taxa):,} reference taxa have no class weight: "
-                f"{few(taxa[taxon] for taxon in missing)}. The weights were probably made for "
-                "another reference or release. Carry them over with `qiime clawback "
-                "transfer-weights`, or make them again from this reference."
+                f"{what}: {len(missing):,} of the {len(taxa):,} reference taxa have no weight: "
+                f"{few(missing)}. The weights were probably made for another reference or "
+                "release. Carry them over with `qiime clawback transfer-weights`, or make them "
+                "again from this reference."
             )
         if not account.kept > 0:
             raise ValueError(
@@ -67,21 +94,37 @@ class ClassWeights:
                 "again from this reference, or carry them over with `qiime clawback "
                 "transfer-weights`."
             )
-        return aligned.shares if len(account.lost) else aligned.values
+        if missing:
+            gaps, values = taxa.locate(missing), aligned.values
+            weighted = ~np.isin(np.arange(len(taxa)), gaps)
+            values[gaps] = values[weighted].mean()
+            for gap, relatives in _nearest_relatives(Taxonomy(missing), taxa, weighted):
+                values[gaps[gap]] = values[relatives].mean()
+            line += (
+                f" {len(missing):,} of the {len(taxa):,} taxa had no weight, and took the mean of "
+                f"their nearest relatives': {few(missing)}."
+            )
+        if missing or len(account.lost):
+            aligned = replace(aligned, values=aligned.shares)
+        return aligned.noting(line)
 
 
-def _inherit(
-    orphans: pd.Series, taxa: Taxonomy, own: np.ndarray, heirs: np.ndarray
-) -> tuple[np.ndarray, pd.Series]:
-    """What each heir gains, in proportion to its own weight, and the orphans with no relative."""
-    family = Taxonomy([*taxa, *orphans.index])
-    # The smallest positive number lets relatives that all have no weight share evenly.
-    claims = np.append(heirs * (own + 1e-300), np.zeros(len(orphans)))[family.order]
-    claimants, gained = np.append(0, np.cumsum(claims > 0)), np.zeros(len(family))
-    first, end = (edge[len(taxa) :] for edge in family.runs)
-    shared = (claimants[end] > claimants[first]).sum(axis=1)
-    for orphan in np.argsort(family.place[len(taxa) :]):
-        if shared[orphan] and orphans.iat[orphan]:
-            run = slice(first[orphan, shared[orphan] - 1], end[orphan, shared[orphan] - 1])
-            gained[run] += orphans.iat[orphan] * (claims[run] / claims[run].sum())
-    return gained[family.place[: len(taxa)]], orphans[shared == 0]
+def mixed(sets: list[ClassWeights], shares: np.ndarray) -> ClassWeights:
+    """The mixture of weights that are on the same taxa."""
+    values = shares @ np.array([one.shares for one in sets])
+    accounts = tuple(line for one in sets for line in one.accounts)
+    history = tuple(dict.fromkeys(line for one in sets for line in one.history))
+    return ClassWeights(sets[0].taxa, values, all(one.shotgun for one in sets), accounts, history)
+
+
+def _nearest_relatives(
+    others: Taxonomy, taxa: Taxonomy, among: np.ndarray
+) -> Iterator[tuple[int, np.ndarray]]:
+    """Each of the others that has relatives in the mask, with those that share the most ranks."""
+    family = Taxonomy([*taxa, *others])
+    counts = np.append(among, np.zeros(len(others), bool))[family.order]
+    eligible, before = family.order[counts], np.append(0, np.cumsum(counts))
+    first, end = (before[edge[len(taxa) :]] for edge in family.runs)
+    shared = (end > first).sum(axis=1)
+    for other in np.flatnonzero(shared):
+        yield other, eligible[first[other, shared[other] - 1] : end[other, shared[other] - 1]]

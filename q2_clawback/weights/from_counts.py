@@ -7,8 +7,9 @@ import pandas as pd
 
 from ..counts import Counts
 from ..messages import few
-from ..taxonomy import UNASSIGNED, Taxonomy
-from .class_weights import ClassWeights
+from ..taxonomy import Taxonomy, is_unassigned
+from .class_weights import Account, ClassWeights
+from .variants import check_not_transposed
 
 UNOBSERVED_WEIGHT = 1e-6
 
@@ -54,15 +55,20 @@ def weights_from_classification(
 ) -> ClassWeights:
     """Weights from samples and the taxon of each of their features."""
     check_has_reads(samples)
+    check_not_transposed(samples, classification.index)
     with_reads = samples.take_features(samples.feature_totals > 0)
     label_of, labels = pd.factorize(labels_of(with_reads.features, classification))
     found = taxa.locate(labels)
     if not allow_outside:
-        _refuse_strays(labels[found < 0].tolist(), taxa)
-    counts = (with_reads.normalised() if normalise else with_reads).collapsed(
-        found[label_of], taxa.labels
+        refuse_strays([one for one in labels[found < 0] if not is_unassigned(one)], taxa)
+    counts = with_reads.normalised() if normalise else with_reads
+    weights = class_weights(
+        counts.collapsed(found[label_of], taxa.labels).feature_totals, taxa, unobserved_weight
     )
-    return class_weights(counts.feature_totals, taxa, unobserved_weight)
+    shares = pd.Series(np.bincount(label_of, counts.feature_totals) / counts.matrix.sum(), labels)
+    return weights.noting(
+        Account(shares[found >= 0].sum(), 0, shares[found < 0]).line("Classified reads")
+    )
 
 
 def labels_of(features: np.ndarray, classification: pd.Series) -> np.ndarray:
@@ -77,13 +83,13 @@ def labels_of(features: np.ndarray, classification: pd.Series) -> np.ndarray:
     return labels.to_numpy(object)
 
 
-def _refuse_strays(strays: Sequence[str], taxa: Taxonomy) -> None:
+def refuse_strays(strays: Sequence[str], taxa: Taxonomy) -> None:
     """Say why the reference lacks these labels."""
     if not strays:
         return
     parsed = Taxonomy(strays)
     are_known = taxa.known_depth(parsed) == parsed.depth
-    truncated = [label for label, known in zip(strays, are_known) if known or label == UNASSIGNED]
+    truncated = [label for label, known in zip(strays, are_known) if known]
     if len(truncated) == len(strays):
         raise ValueError(
             f"The classification is truncated: {len(truncated):,} of its taxa stop short of a "

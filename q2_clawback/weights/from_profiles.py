@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -20,14 +19,13 @@ from ..profiles.names import (
     Name,
     is_unclassified,
     names_in,
-    parts_of,
 )
 from ..sequences.reference import Reference
 from ..taxonomy import split_prefix
+from .by_names import MOST_MISSED, account_of, spread
 from .class_weights import ClassWeights
 from .from_counts import check_unobserved_weight, class_weights
 
-MOST = 0.5
 REMEDY = (
     "The feature ids must be lineages or species names. Remove the host and other organisms that "
     "your primers do not amplify, or use a reference that covers them."
@@ -56,20 +54,16 @@ def weights_from_profiles(
     kept = ~_lone_higher_names(profiles.features, matches, reference.taxa.labels)
     profiles, matches = profiles.take_features(kept), [matches[row] for row in np.flatnonzero(kept)]
     scaled = profiles.normalised() if normalise else profiles
-    _check_fit(scaled, matches, reference.taxa.labels, remedy)
+    shares = pd.Series(scaled.feature_totals / scaled.matrix.sum(), scaled.features)
+    _check_not_numbered(shares, matches)
+    account = account_of(shares, matches, reference, "abundance", remedy)
 
     placed = np.flatnonzero([bool(match.taxa) for match in matches])
     profiles = profiles.take_features(placed)
     abundances = (profiles.normalised() if normalise else profiles).feature_totals
-    by_group: dict[frozenset[int], float] = defaultdict(float)
-    for row, abundance in zip(placed, abundances):
-        by_group[matches[row].taxa] += abundance
-    sequences = np.bincount(reference.taxon_of)
-    totals = np.zeros(len(reference.taxa))
-    for group, abundance in by_group.items():
-        taxa = np.fromiter(group, np.intp)
-        totals[taxa] += abundance * sequences[taxa] / sequences[taxa].sum()
-    return replace(class_weights(totals, reference.taxa, unobserved_weight), shotgun=True)
+    totals = spread(abundances, [matches[row] for row in placed], reference)
+    weights = replace(class_weights(totals, reference.taxa, unobserved_weight), shotgun=True)
+    return weights.noting(account.line("Shotgun abundance, matched by name"))
 
 
 def _lone_higher_names(
@@ -95,28 +89,11 @@ def _lone_higher_names(
     return np.array([len(path_of(row)) == 1 and contains_others(row, m.name) for row, m in rows])
 
 
-def _check_fit(profiles: Counts, matches: list[Match], taxa: Sequence[str], remedy: str) -> None:
-    shares = pd.Series(profiles.feature_totals / profiles.matrix.sum(), profiles.features)
-    numbered = shares[[bool(TAXON_ID.fullmatch(label)) for label in profiles.features]]
+def _check_not_numbered(shares: pd.Series, matches: list[Match]) -> None:
+    numbered = shares[[bool(TAXON_ID.fullmatch(label)) for label in shares.index]]
     misses = shares[[not match.is_close for match in matches]]
-    if min(misses.sum(), numbered.sum()) > MOST:
+    if min(misses.sum(), numbered.sum()) > MOST_MISSED:
         raise ValueError(
             f"{len(numbered):,} of the {len(shares):,} feature ids look like taxon ids: "
             f"{few(numbered.index)}. {ID_ADVICE}"
         )
-    if misses.sum() > MOST:
-        largest = ", ".join(
-            f"{few([_deepest_part(label)])} ({share:.1%})"
-            for label, share in misses.nlargest(5).items()
-        )
-        raise ValueError(
-            f"{misses.sum():.1%} of the abundance, in {len(misses):,} of {len(shares):,} rows, "
-            f"finds no taxon in the reference. The largest misses are {largest}. The reference's "
-            f"taxa look like {few(taxa[:1])}. {remedy}"
-        )
-
-
-def _deepest_part(label: str) -> str:
-    parts = parts_of(label)
-    informative = [p for p in parts if not is_unclassified(p) and split_prefix(p)[0] != "t"]
-    return informative[-1] if informative else label

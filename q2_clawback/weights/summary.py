@@ -48,6 +48,8 @@ class Summary(NamedTuple):
     distances: pd.DataFrame
     taxa: int
     shared_taxa: int
+    shotgun: list[bool]
+    accounts: list[tuple[str, ...]]
 
 
 def summarize(sets: Mapping[str, ClassWeights]) -> Summary:
@@ -71,6 +73,8 @@ def summarize(sets: Mapping[str, ClassWeights]) -> Summary:
         distances=distances,
         taxa=np.count_nonzero(sets_with),
         shared_taxa=np.count_nonzero(sets_with == len(shares)),
+        shotgun=[one.shotgun for one in sets.values()],
+        accounts=[(*one.history, *one.accounts) for one in sets.values()],
     )
 
 

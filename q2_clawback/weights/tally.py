@@ -71,11 +71,11 @@ def check_matched(samples: Counts, alike: np.ndarray, max_unmatched: float) -> N
     check_unmatched_share(strays.sum(), total, max_unmatched, f", most in samples {few(worst)}")
 
 
-def matched_only(parts: Sequence[Counts], max_unmatched: float) -> Counts:
-    """One table of taxa by samples from several, without the unmatched reads."""
+def merged_and_checked(parts: Sequence[Counts], max_unmatched: float) -> Counts:
+    """One table of taxa by samples from several, unless too many reads are unmatched."""
     merged = merge_tables(parts)
     check_has_reads(merged)
     taxon_counts = tally(merged, merged.features)
     alike = taxon_counts.features != UNMATCHED
     check_matched(taxon_counts, alike, max_unmatched)
-    return taxon_counts.take_features(alike)
+    return taxon_counts

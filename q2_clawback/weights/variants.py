@@ -5,13 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-import numpy as np
 import pandas as pd
 
+from ..counts import Counts
 from ..messages import few
 from ..sequences.packed import NUCLEOTIDES, Sequences
 
 DNA = re.compile(f"[{NUCLEOTIDES.decode()}{NUCLEOTIDES.decode().lower()}]+")
+# Shorter ids that spell DNA are likelier to be samples, such as CAT or GA.
+SHORTEST_VARIANT = 20
 
 
 def check_ids_are_sequences(features: Iterable[str]) -> None:
@@ -24,8 +26,28 @@ def check_ids_are_sequences(features: Iterable[str]) -> None:
         )
 
 
-def variant_sequences(features: np.ndarray, representatives: Sequences | None) -> Sequences:
+def check_not_transposed(table: Counts, known: Iterable[str] = ()) -> None:
+    """`known` has the ids that the features should have, if they are not sequences."""
+    ids = set(known)
+    features, samples = (
+        sum(
+            name in ids or (len(name) > SHORTEST_VARIANT and bool(DNA.fullmatch(name)))
+            for name in axis[:100]
+        )
+        for axis in (table.features, table.samples)
+    )
+    if samples and not features:
+        raise ValueError(
+            f"The table is transposed: its features, such as {few(table.features)}, look like "
+            f"samples, and its samples, such as {few(table.samples, 1)}, like features. Turn it "
+            "with `qiime feature-table transpose`."
+        )
+
+
+def variant_sequences(table: Counts, representatives: Sequences | None) -> Sequences:
     """Each feature's representative sequence or, without those, its own id read as DNA."""
+    check_not_transposed(table, () if representatives is None else representatives.ids)
+    features = table.features
     if representatives is None:
         check_ids_are_sequences(features)
         return Sequences.from_records(zip(features, features))

@@ -12,6 +12,7 @@ from q2_feature_classifier.classifier import pipeline_from_spec
 from q2_types.feature_table import BIOMV210Format
 from qiime2 import Artifact
 
+from q2_clawback.classifier.assessment import UNIFORM
 from q2_clawback.plugin.example_data import taxonomy_artifact
 from q2_clawback.plugin.views import as_counts, fasta_of, weights_table
 from q2_clawback.sequences.packed import Sequences
@@ -88,8 +89,10 @@ def series_of(weights):
     return pd.Series(weights.values, weights.taxa.labels)
 
 
-def classify(model, reads, weights=None, confidence=0.7, orientation="auto", **options):
-    prior = None if weights is None else class_weights(weights).prior(model.taxa)
+def classify(
+    model, reads, weights=None, confidence=0.7, orientation="auto", ties="weights", **options
+):
+    prior = UNIFORM if weights is None else class_weights(weights).fitted_to(model.taxa).prior(ties)
     return model.assess(reads, orientation, **options).calls([prior], confidence)[0]
 
 

@@ -9,20 +9,19 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Callable
 
 import numpy as np
+from scipy import sparse
 
-from ...progress import Progress
+from ...progress import Progress, silent
 from ...sequences.packed import Sequences
 from ...sequences.strands import reverse_complemented
-from ..calls import Calls
-from ..batches import map_batches
 from ..assessment import Prior
+from ..batches import map_batches
+from ..calls import Calls
 from .model import NaiveBayes
-from .tour import tour
-from scipy import sparse
-from ...progress import silent
 from .posterior import Posterior
 from .resemblance import are_like_reference, are_reversed, per_kmer
 from .scores import Scores, StoredScores
+from .tour import tour
 
 # How many scores may be held at once (128 MB) when several priors share them.
 STORED_SCORES = 2**24
@@ -37,7 +36,13 @@ class NaiveBayesClassifier:
     def __init__(self, model: NaiveBayes, screens: bool) -> None:
         self.model, self.taxa, self.screens = model, model.taxa, screens
 
-    def assess(self, reads: Sequences, orientation: str = "auto", threads: int = 1, progress: Progress = silent) -> ScoredReads:
+    def assess(
+        self,
+        reads: Sequences,
+        orientation: str = "auto",
+        threads: int = 1,
+        progress: Progress = silent,
+    ) -> ScoredReads:
         return ScoredReads(self.model, reads, orientation, threads, progress, self.screens)
 
 
@@ -49,9 +54,9 @@ class ScoredReads:
         orientation: str,
         threads: int,
         progress: Progress,
-        screen: bool,
+        screen: bool = False,
     ) -> None:
-        self.taxa = model.taxa
+        self.taxa, self.has_own_prior = model.taxa, model.log_prior.min() < model.log_prior.max()
         self.model, self.reads, self.threads, self.progress = model, reads, threads, progress
         self.on_target = model.settings.are_readable(reads)
 
@@ -67,7 +72,10 @@ class ScoredReads:
 
     def calls(self, priors: Sequence[Prior], confidence: float | None) -> list[Calls]:
         log_priors = [self.model.log_priors(prior.weights) for prior in priors]
-        pools = [not one.decides_ties and confidence is not None and own.min() < own.max() for one, own in zip(priors, log_priors)]
+        pools = [
+            not one.decides_ties and confidence is not None and own.min() < own.max()
+            for one, own in zip(priors, log_priors)
+        ]
         shared = len(priors) > 1
 
         def call_batch(batch: np.ndarray) -> list[Calls]:
@@ -88,18 +96,24 @@ class ScoredReads:
                 result.put(batch, own)
         return results
 
-    def ties(self) -> sparse.csr_matrix:
+    def ties(self, weighted: bool = False) -> sparse.csr_matrix:
+        """If `weighted`, by the classifier's own prior too."""
         pairs = [np.zeros((2, 0), int)]
-        for batch, (rows, taxa, _) in self._map(lambda batch: self._ties(self.model.score(self.reads.take(batch)))):
+        for batch, (rows, taxa, _) in self._map(
+            lambda batch: self._ties(self.model.score(self.reads.take(batch)), weighted)
+        ):
             pairs.append(np.array([batch[rows], taxa]))
         reads, taxa = np.hstack(pairs)
-        return sparse.csr_matrix((np.ones(len(reads)), (reads, taxa)), (len(self.reads), len(self.taxa)))
+        return sparse.csr_matrix(
+            (np.ones(len(reads)), (reads, taxa)), (len(self.reads), len(self.taxa))
+        )
 
     def nearest(self) -> tuple[np.ndarray, np.ndarray]:
         return np.full(len(self.reads), np.nan), np.full(len(self.reads), "", object)
 
-    def _ties(self, scores: Scores) -> tuple[np.ndarray, ...]:
-        return Posterior(scores, self.taxa, np.zeros(len(self.taxa)), False, TIE).leaders
+    def _ties(self, scores: Scores, weighted: bool = False) -> tuple[np.ndarray, ...]:
+        log_prior = self.model.log_priors(None) if weighted else np.zeros(len(self.taxa))
+        return Posterior(scores, self.taxa, log_prior, False, TIE).leaders
 
     def totals(self, amounts: np.ndarray) -> np.ndarray:
         """Each taxon's part of the reads' amounts, divided by posterior."""
@@ -141,5 +155,13 @@ class ScoredReads:
             batch = batch[tour(self.reads.take(batch))] if similar else batch
             return batch, work(batch)
 
-        size, which = min(size or self.model.batch_size, self.model.batch_size), np.flatnonzero(self.on_target)
-        return (done for _, done in map_batches(toured, self.reads, which, size, self.threads, self.progress, step))
+        size, which = (
+            min(size or self.model.batch_size, self.model.batch_size),
+            np.flatnonzero(self.on_target),
+        )
+        return (
+            done
+            for _, done in map_batches(
+                toured, self.reads, which, size, self.threads, self.progress, step
+            )
+        )

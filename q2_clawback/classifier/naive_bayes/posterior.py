@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
@@ -24,7 +24,12 @@ class Posterior:
     """One pass over the blocks of taxa, which keeps only each block's peak and mass."""
 
     def __init__(
-        self, scores: Scores, taxa: Taxonomy, log_prior: np.ndarray, with_mass: bool, margin: float = CLOSE_CALL
+        self,
+        scores: Scores,
+        taxa: Taxonomy,
+        log_prior: np.ndarray,
+        with_mass: bool,
+        margin: float = CLOSE_CALL,
     ) -> None:
         """`leaders` has the read, the taxon and the score of all within `margin` of the best."""
         self.scores, self.taxa, self.log_prior = scores, taxa, log_prior
@@ -37,7 +42,9 @@ class Posterior:
         places, values = np.empty(reads * LANES, np.int64), np.empty(reads * LANES)
         for index, prior in enumerate(self.block_priors):
             peaks, masses = self.peaks[index], self.masses[index]
-            found = _survey(scores.block(index), prior, self.best, peaks, masses, places, values, margin)
+            found = _survey(
+                scores.block(index), prior, self.best, peaks, masses, places, values, margin
+            )
             leaders.append((places[:found].copy(), values[:found].copy()))
         places, values = map(np.concatenate, zip(*leaders))
         firsts = np.repeat(LANES * np.arange(len(leaders)), [len(found) for found, _ in leaders])
@@ -53,7 +60,10 @@ class Posterior:
         contested = np.bincount(reads)[reads] > 1
         if contested.any():
             reads, taxa = reads[contested], taxa[contested]
-            exact = self.scores.exact(reads, self.taxa.place[taxa]) + self.log_prior[self.taxa.place[taxa]]
+            exact = (
+                self.scores.exact(reads, self.taxa.place[taxa])
+                + self.log_prior[self.taxa.place[taxa]]
+            )
             # An exact tie goes to the first label in the alphabet, as in scikit-learn.
             order = np.lexsort((self.taxa.alphabetical[taxa], -exact, reads))
             reads, first = np.unique(reads[order], return_index=True)
@@ -91,7 +101,9 @@ class Posterior:
         inside = np.cumsum(shells[:, ::-1], axis=1)[:, ::-1]
         return inside[:, 1:] / inside[:, :1]
 
-    def with_ties_shared(self, by_rank: np.ndarray, reads: np.ndarray, taxa: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    def with_ties_shared(
+        self, by_rank: np.ndarray, reads: np.ndarray, taxa: np.ndarray, scores: np.ndarray
+    ) -> np.ndarray:
         """The confidences, had each read's tied taxa, given as pairs, their mean weight."""
         weights, count = np.exp(self.log_prior[self.taxa.place[taxa]]), len(by_rank)
         means = np.bincount(reads, weights, count) / np.bincount(reads, minlength=count)

@@ -5,8 +5,8 @@ import numpy as np
 from ...compiled import compiled
 from ...sequences.packed import Sequences
 from ...sequences.strands import reverse_complemented
-from .posterior import Posterior
 from .model import NaiveBayes
+from .posterior import Posterior
 
 # Measured on 16S and ITS references: see docs/weights.md.
 TYPICAL_POOLED_FIT = 0.3

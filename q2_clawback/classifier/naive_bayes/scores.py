@@ -6,9 +6,6 @@ from typing import Protocol
 
 import numpy as np
 
-from ...sequences.packed import Sequences
-from ...taxonomy import Taxonomy
-from .kmers import KmerSettings
 from .lanes import LANES
 
 # Stands for log(0), which vectorised arithmetic may assume never occurs.

@@ -41,7 +41,9 @@ class Aligner:
     def covered(self, reads: Sequences, shortlists: Shortlists) -> Sequences:
         """The reads without what runs past the reference, such as primers or another region."""
         starts, stops = reads.starts.copy(), reads.stops.copy()
-        _cover(reads.letters, starts, stops, self.planes, self.first_word, self.lengths, *shortlists)
+        _cover(
+            reads.letters, starts, stops, self.planes, self.first_word, self.lengths, *shortlists
+        )
         return Sequences(reads.ids, reads.letters, starts, stops)
 
     def distances(self, reads: Sequences, shortlists: Shortlists) -> tuple[np.ndarray, ...]:
@@ -55,7 +57,13 @@ class Aligner:
 
 
 @compiled
-def _lay_out(letters: np.ndarray, starts: np.ndarray, stops: np.ndarray, first_word: np.ndarray, planes: np.ndarray) -> None:
+def _lay_out(
+    letters: np.ndarray,
+    starts: np.ndarray,
+    stops: np.ndarray,
+    first_word: np.ndarray,
+    planes: np.ndarray,
+) -> None:
     """For every 64 letters of each entry, which can be A, C, G and T."""
     bases = np.zeros(64, np.uint8)
     eights = bases.view(np.uint64)
@@ -70,7 +78,9 @@ def _lay_out(letters: np.ndarray, starts: np.ndarray, stops: np.ndarray, first_w
                 for byte in range(8):
                     # The product gathers the lowest bit of eight bytes into its top byte.
                     bits = eights[byte] >> np.uint64(base) & np.uint64(0x0101010101010101)
-                    plane |= bits * np.uint64(0x0102040810204080) >> np.uint64(56) << np.uint64(8 * byte)
+                    plane |= (
+                        bits * np.uint64(0x0102040810204080) >> np.uint64(56) << np.uint64(8 * byte)
+                    )
                 planes[first_word[entry] + word, base] = plane
 
 
@@ -99,7 +109,15 @@ def _mark_anchors(letters: np.ndarray, anchors: np.ndarray, stamp: int) -> None:
 
 
 @compiled
-def _diagonal(planes: np.ndarray, first: int, length: int, anchors: np.ndarray, stamp: int, origin: int, step: int) -> int:
+def _diagonal(
+    planes: np.ndarray,
+    first: int,
+    length: int,
+    anchors: np.ndarray,
+    stamp: int,
+    origin: int,
+    step: int,
+) -> int:
     """Where a read starts in an entry, by the anchor nearest to `origin`."""
     last = length - ANCHOR
     origin = max(min(origin, last), 0)
@@ -109,8 +127,12 @@ def _diagonal(planes: np.ndarray, first: int, length: int, anchors: np.ndarray, 
             if 0 <= place <= last:
                 word, shift = np.uint64(first + (place >> 6)), np.uint64(place & 63)
                 after = word + ONE
-                low = _funnel(planes[word, 1] | planes[word, 3], planes[after, 1] | planes[after, 3], shift)
-                high = _funnel(planes[word, 2] | planes[word, 3], planes[after, 2] | planes[after, 3], shift)
+                low = _funnel(
+                    planes[word, 1] | planes[word, 3], planes[after, 1] | planes[after, 3], shift
+                )
+                high = _funnel(
+                    planes[word, 2] | planes[word, 3], planes[after, 2] | planes[after, 3], shift
+                )
                 key = np.int64(low) & 2**ANCHOR - 1 | (np.int64(high) & 2**ANCHOR - 1) << ANCHOR
                 found = anchors[_slot(key)]
                 if found >> 16 == stamp << 2 * ANCHOR | key and found & 65535:
@@ -143,8 +165,15 @@ def _median(values: np.ndarray) -> int:
 
 @compiled
 def _cover(
-    letters: np.ndarray, starts: np.ndarray, stops: np.ndarray, planes: np.ndarray, first_word: np.ndarray, lengths: np.ndarray,
-    bounds: np.ndarray, entries: np.ndarray, votes: np.ndarray,
+    letters: np.ndarray,
+    starts: np.ndarray,
+    stops: np.ndarray,
+    planes: np.ndarray,
+    first_word: np.ndarray,
+    lengths: np.ndarray,
+    bounds: np.ndarray,
+    entries: np.ndarray,
+    votes: np.ndarray,
 ) -> None:
     anchors, jury = np.zeros(ANCHOR_SLOTS, np.int64), np.zeros(JURY + 1, np.int64)
     before, after = np.zeros(JURY, np.int64), np.zeros(JURY, np.int64)
@@ -170,8 +199,20 @@ def _cover(
 
 @compiled
 def _align(
-    letters: np.ndarray, starts: np.ndarray, stops: np.ndarray, planes: np.ndarray, first_word: np.ndarray, lengths: np.ndarray,
-    bounds: np.ndarray, entries: np.ndarray, votes: np.ndarray, windows: np.ndarray, edits: np.ndarray, unseen: np.ndarray, aligned: np.ndarray, nearest: np.ndarray,
+    letters: np.ndarray,
+    starts: np.ndarray,
+    stops: np.ndarray,
+    planes: np.ndarray,
+    first_word: np.ndarray,
+    lengths: np.ndarray,
+    bounds: np.ndarray,
+    entries: np.ndarray,
+    votes: np.ndarray,
+    windows: np.ndarray,
+    edits: np.ndarray,
+    unseen: np.ndarray,
+    aligned: np.ndarray,
+    nearest: np.ndarray,
 ) -> None:
     anchors, stamp = np.zeros(ANCHOR_SLOTS, np.int64), 0
     state, least = np.zeros((3, LANES), np.uint64), np.zeros(LANES, np.int64)
@@ -195,10 +236,16 @@ def _align(
                 for lane in range(lanes):
                     entry = entries[first + lane]
                     word, length = first_word[entry], lengths[entry]
-                    found = _diagonal(planes, word, length, anchors, stamp, diagonal + len(piece) // 2, 3)
+                    found = _diagonal(
+                        planes, word, length, anchors, stamp, diagonal + len(piece) // 2, 3
+                    )
                     diagonal = diagonal if found == NOWHERE else found
-                    unseen[first + lane] += _load_window(planes, word, length, diagonal, len(piece), windows, lane)
-                _fill_bands(piece, windows, (lanes + 7) // 8 * 8, state[0], state[1], state[2], least)
+                    unseen[first + lane] += _load_window(
+                        planes, word, length, diagonal, len(piece), windows, lane
+                    )
+                _fill_bands(
+                    piece, windows, (lanes + 7) // 8 * 8, state[0], state[1], state[2], least
+                )
                 for lane in range(lanes):
                     edits[first + lane] += least[lane]
         for pair in range(bounds[read], bounds[read + 1]):
@@ -206,12 +253,22 @@ def _align(
             if 2 * seen <= aligned[read]:
                 edits[pair] = UNALIGNED
             elif unseen[pair]:
-                edits[pair] = edits[pair] * aligned[read] / seen + unseen[pair] / UNSEEN_PER_DIFFERENCE
+                edits[pair] = (
+                    edits[pair] * aligned[read] / seen + unseen[pair] / UNSEEN_PER_DIFFERENCE
+                )
             nearest[read] = min(nearest[read], edits[pair])
 
 
 @compiled
-def _load_window(planes: np.ndarray, first: int, length: int, diagonal: int, width: int, windows: np.ndarray, lane: int) -> int:
+def _load_window(
+    planes: np.ndarray,
+    first: int,
+    length: int,
+    diagonal: int,
+    width: int,
+    windows: np.ndarray,
+    lane: int,
+) -> int:
     """Copy the band's part of an entry to a lane. Count the read's bases that it cannot see."""
     origin, shift, unseen = diagonal - 32 >> 6, np.uint64(diagonal - 32 & 63), 0
     for word in range(width // 64 + 2):
@@ -230,7 +287,13 @@ def _load_window(planes: np.ndarray, first: int, length: int, diagonal: int, wid
 
 @compiled
 def _fill_bands(
-    piece: np.ndarray, windows: np.ndarray, lanes: int, rises: np.ndarray, falls: np.ndarray, equal: np.ndarray, least: np.ndarray
+    piece: np.ndarray,
+    windows: np.ndarray,
+    lanes: int,
+    rises: np.ndarray,
+    falls: np.ndarray,
+    equal: np.ndarray,
+    least: np.ndarray,
 ) -> None:
     """`rises` and `falls` hold how the distance changes down the band; `equal` counts the steps
     along its top edge that cost nothing."""

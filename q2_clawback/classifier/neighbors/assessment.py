@@ -17,11 +17,17 @@ from .likelihood import Candidates
 from .posterior import likeliest, posteriors
 
 
-
 class AlignedReads:
-    """Candidates stay in the order of the batches: row i of them is read `_read_of[i]`."""
+    """Candidates stay in their batches, each with the positions of its reads."""
 
-    def __init__(self, model: Any, reads: Sequences, batches: list[tuple[np.ndarray, tuple[np.ndarray, Candidates]]]) -> None:
+    has_own_prior = False
+
+    def __init__(
+        self,
+        model: Any,
+        reads: Sequences,
+        batches: list[tuple[np.ndarray, tuple[np.ndarray, Candidates]]],
+    ) -> None:
         self.model, self.taxa, self._given = model, model.taxa, reads
         self._batches = [(batch, candidates) for batch, (_, candidates) in batches]
         facts, self.on_target = np.zeros((6, len(reads)), np.int64), np.zeros(len(reads), bool)
@@ -32,7 +38,9 @@ class AlignedReads:
     @cached_property
     def reads(self) -> Sequences:
         turned = reverse_complemented(self._given, self._flips > 0)
-        return Sequences(turned.ids, turned.letters, turned.starts + self._starts, turned.starts + self._stops)
+        return Sequences(
+            turned.ids, turned.letters, turned.starts + self._starts, turned.starts + self._stops
+        )
 
     def nearest(self) -> tuple[np.ndarray, np.ndarray]:
         identity = 1 - self._least / np.maximum(self._lengths, 1)
@@ -49,7 +57,16 @@ class AlignedReads:
                 if prior.weights is not None:
                     ruled_out = np.flatnonzero(prior.weights[taxon] == 0)
                     by_rank[ruled_out, self.taxa.depth[taxon[ruled_out]] - 1] = 0
-                result.put(batch[found], Calls.cut(self.taxa, taxon, by_rank, confidence, self._presence_of_names(presence, taxon)))
+                result.put(
+                    batch[found],
+                    Calls.cut(
+                        self.taxa,
+                        taxon,
+                        by_rank,
+                        confidence,
+                        self._presence_of_names(presence, taxon),
+                    ),
+                )
         return results
 
     def ties(self) -> sparse.csr_matrix:
@@ -74,7 +91,13 @@ class AlignedReads:
     def _matrix(self, values: list[np.ndarray]) -> sparse.csr_matrix:
         parts = [sparse.csr_matrix((0, len(self.taxa)), dtype=np.float32)]
         for own, (batch, candidates) in zip(values, self._batches):
-            parts.append(sparse.csr_matrix((own, candidates.taxa, candidates.bounds), (len(batch), len(self.taxa)), copy=True))
+            parts.append(
+                sparse.csr_matrix(
+                    (own, candidates.taxa, candidates.bounds),
+                    (len(batch), len(self.taxa)),
+                    copy=True,
+                )
+            )
             parts[-1].eliminate_zeros()
         order = np.concatenate([np.zeros(0, int), *(batch for batch, _ in self._batches)])
         return sparse.vstack(parts, "csr")[np.argsort(order)]

@@ -5,7 +5,6 @@ from __future__ import annotations
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from ...compiled import compiled
 from ...sequences.packed import Sequences
@@ -60,13 +59,17 @@ def _within_region(sequences: Sequences) -> Sequences:
     room = np.empty(sequences.lengths.max() + 1, np.uint32)
 
     def kmers(letters: np.ndarray) -> np.ndarray:
-        return room[: seeds_of(np.where(CODE_OF[letters] < 4, letters, letters.dtype.type(65)), 1, room)].copy()
+        return room[
+            : seeds_of(np.where(CODE_OF[letters] < 4, letters, letters.dtype.type(65)), 1, room)
+        ].copy()
 
     def letters(entry: int) -> np.ndarray:
         return sequences.letters[sequences.starts[entry] : sequences.stops[entry]]
 
     sample = others[:: -(-len(others) // TYPICAL_SAMPLE)]
-    commonness = np.log1p(np.bincount(np.concatenate([kmers(letters(e)) for e in sample]), minlength=SEEDS))
+    commonness = np.log1p(
+        np.bincount(np.concatenate([kmers(letters(e)) for e in sample]), minlength=SEEDS)
+    )
     starts, stops, width = sequences.starts.copy(), sequences.stops.copy(), typical - SEED + 1
     for entry in np.flatnonzero(is_overlong):
         sums = np.append(0, np.cumsum(commonness[kmers(letters(entry))]))
@@ -76,7 +79,9 @@ def _within_region(sequences: Sequences) -> Sequences:
 
 
 @compiled
-def _keys(letters: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _keys(
+    letters: np.ndarray, starts: np.ndarray, stops: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """A sample of each sequence's first letters, so that like ones sort together, and its hash."""
     prefixes, hashes = np.zeros(len(starts), np.int64), np.zeros(len(starts), np.int64)
     for sequence in range(len(starts)):

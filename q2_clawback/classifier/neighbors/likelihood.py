@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from .matching import Matches
 from typing import NamedTuple
 
 import numpy as np
 
 from ...compiled import compiled, set_bits
-from ...sequences.packed import Sequences
 from .alignment import UNALIGNED
 from .library import Library
-from .search import ONE, Shortlists
+from .matching import Matches
 from .seeds import CODE_OF
 
 # The three terms' strengths. docs/classifying.md gives the formula and the reason for each term.
@@ -52,10 +50,21 @@ class Likelihood:
         least = np.where(matches.margins >= 0, matches.least, UNALIGNED)
         room, library = len(distances), self.library
         kinds = np.int32, np.float32, np.bool_
-        found = Candidates(np.zeros(len(reads) + 1, np.int64), *(np.empty(room, kind) for kind in kinds))
-        taxa = library.taxon_of, library.copies, library.sizes, self.row_of, self.vocabularies, self.fullness
+        found = Candidates(
+            np.zeros(len(reads) + 1, np.int64), *(np.empty(room, kind) for kind in kinds)
+        )
+        taxa = (
+            library.taxon_of,
+            library.copies,
+            library.sizes,
+            self.row_of,
+            self.vocabularies,
+            self.fullness,
+        )
         _weigh_taxa(*reads.arrays, *shortlists[:2], distances, least, *taxa, *found, P)
-        return Candidates(found.bounds, *(column[: found.bounds[-1]].copy() for column in found[1:]))
+        return Candidates(
+            found.bounds, *(column[: found.bounds[-1]].copy() for column in found[1:])
+        )
 
 
 @compiled
@@ -67,7 +76,14 @@ def _add_words(letters: np.ndarray, vocabulary: np.ndarray) -> None:
 
 
 @compiled
-def _learn_words(letters: np.ndarray, starts: np.ndarray, stops: np.ndarray, rows: np.ndarray, vocabularies: np.ndarray, fullness: np.ndarray) -> None:
+def _learn_words(
+    letters: np.ndarray,
+    starts: np.ndarray,
+    stops: np.ndarray,
+    rows: np.ndarray,
+    vocabularies: np.ndarray,
+    fullness: np.ndarray,
+) -> None:
     for entry in range(len(starts)):
         if rows[entry] >= 0:
             _add_words(letters[starts[entry] : stops[entry]], vocabularies[rows[entry]])
@@ -78,9 +94,24 @@ def _learn_words(letters: np.ndarray, starts: np.ndarray, stops: np.ndarray, row
 
 @compiled
 def _weigh_taxa(
-    letters: np.ndarray, starts: np.ndarray, stops: np.ndarray, listed: np.ndarray, entries: np.ndarray, distances: np.ndarray, leasts: np.ndarray,
-    taxon_of: np.ndarray, copies: np.ndarray, sizes: np.ndarray, row_of: np.ndarray, vocabularies: np.ndarray, fullness: np.ndarray,
-    bounds: np.ndarray, taxa: np.ndarray, likelihoods: np.ndarray, tied: np.ndarray, P: np.ndarray,
+    letters: np.ndarray,
+    starts: np.ndarray,
+    stops: np.ndarray,
+    listed: np.ndarray,
+    entries: np.ndarray,
+    distances: np.ndarray,
+    leasts: np.ndarray,
+    taxon_of: np.ndarray,
+    copies: np.ndarray,
+    sizes: np.ndarray,
+    row_of: np.ndarray,
+    vocabularies: np.ndarray,
+    fullness: np.ndarray,
+    bounds: np.ndarray,
+    taxa: np.ndarray,
+    likelihoods: np.ndarray,
+    tied: np.ndarray,
+    P: np.ndarray,
 ) -> None:
     words, used = np.zeros(WORDS // 64, np.uint64), 0
     for read in range(len(starts)):
@@ -103,7 +134,9 @@ def _weigh_taxa(
                 if missing and nearest > least == 0:
                     continue
                 # A full vocabulary knows a new word by chance.
-                unknown = min(missing / WORDS_PER_DIFFERENCE + fullness[row] ** P[5] * nearest, nearest)
+                unknown = min(
+                    missing / WORDS_PER_DIFFERENCE + fullness[row] ** P[5] * nearest, nearest
+                )
                 for pair in range(first, end):
                     like += copies[entries[pair]] * np.exp(-P[3] * (distances[pair] - nearest))
                 score += P[2] * np.log((like + P[4]) / (sizes[taxon] + P[4]))

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...messages import few
 from ...progress import Progress, silent
 from ...sequences.packed import Sequences
 from ...sequences.reference import Reference
 from ...sequences.strands import reverse_complemented
 from ..batches import map_batches
-from .alignment import UNALIGNED
 from .assessment import AlignedReads
 from .library import Library
 from .likelihood import Candidates, Likelihood
@@ -34,7 +32,11 @@ class Neighbors:
         self.presence = Presence(self.library, self.matcher, self.likelihood)
 
     def assess(
-        self, reads: Sequences, orientation: str = "auto", threads: int = 1, progress: Progress = silent
+        self,
+        reads: Sequences,
+        orientation: str = "auto",
+        threads: int = 1,
+        progress: Progress = silent,
     ) -> AlignedReads:
         def assess_batch(batch: np.ndarray) -> tuple[np.ndarray, Candidates]:
             flips = self.matcher.are_reversed(reads.take(batch), orientation)
@@ -45,4 +47,12 @@ class Neighbors:
             return facts, self.likelihood.candidates(matches)
 
         everything = np.arange(len(reads))
-        return AlignedReads(self, reads, list(map_batches(assess_batch, reads, everything, BATCH_SIZE * threads, threads, progress)))
+        return AlignedReads(
+            self,
+            reads,
+            list(
+                map_batches(
+                    assess_batch, reads, everything, BATCH_SIZE * threads, threads, progress
+                )
+            ),
+        )

@@ -7,18 +7,31 @@ import numpy as np
 from ...compiled import compiled
 from ...taxonomy import Taxonomy
 from ..assessment import Prior
-from .likelihood import SUREST_WEIGHTS, Candidates
+from .likelihood import Candidates
 
-POWER = np.array([1.0, SUREST_WEIGHTS])
+POWER = np.array([1.3, 1e4])
 
 
 def posteriors(candidates: Candidates, prior: Prior) -> np.ndarray:
-    weights = np.ones(len(candidates.taxa)) if prior.weights is None else prior.weights[candidates.taxa] ** POWER[0]
-    _apply_weights(candidates.bounds, candidates.likelihoods, candidates.tied, prior.decides_ties, weights, POWER[1])
+    weights = (
+        np.ones(len(candidates.taxa))
+        if prior.weights is None
+        else prior.weights[candidates.taxa] ** POWER[0]
+    )
+    _apply_weights(
+        candidates.bounds,
+        candidates.likelihoods,
+        candidates.tied,
+        prior.decides_ties,
+        weights,
+        POWER[1],
+    )
     return weights
 
 
-def likeliest(candidates: Candidates, prior: Prior, taxa: Taxonomy) -> tuple[np.ndarray, np.ndarray]:
+def likeliest(
+    candidates: Candidates, prior: Prior, taxa: Taxonomy
+) -> tuple[np.ndarray, np.ndarray]:
     """Each read's taxon, and the posterior of its lineage down to each rank; 0 without any."""
     reads = len(candidates.bounds) - 1
     taxon, by_rank = np.zeros(reads, np.int64), np.zeros((reads, taxa.clade.shape[1]))
@@ -27,7 +40,14 @@ def likeliest(candidates: Candidates, prior: Prior, taxa: Taxonomy) -> tuple[np.
 
 
 @compiled
-def _apply_weights(bounds: np.ndarray, likelihoods: np.ndarray, tied: np.ndarray, decide_ties: bool, weights: np.ndarray, SUREST_WEIGHTS: float) -> None:
+def _apply_weights(
+    bounds: np.ndarray,
+    likelihoods: np.ndarray,
+    tied: np.ndarray,
+    decide_ties: bool,
+    weights: np.ndarray,
+    SUREST_WEIGHTS: float,
+) -> None:
     """Turn the candidates' weights into their posteriors."""
     for read in range(len(bounds) - 1):
         own = range(bounds[read], bounds[read + 1])
@@ -38,7 +58,9 @@ def _apply_weights(bounds: np.ndarray, likelihoods: np.ndarray, tied: np.ndarray
         raised = max(pooled, heaviest / SUREST_WEIGHTS, 1e-200)
         for place in own:
             if tied[place]:
-                weights[place] = raised * (weights[place] / pooled if decide_ties and pooled > 0 else 1 / ties)
+                weights[place] = raised * (
+                    weights[place] / pooled if decide_ties and pooled > 0 else 1 / ties
+                )
             weights[place] *= likelihoods[place]
             total += weights[place]
         for place in own:
@@ -46,7 +68,14 @@ def _apply_weights(bounds: np.ndarray, likelihoods: np.ndarray, tied: np.ndarray
 
 
 @compiled
-def _descend(bounds: np.ndarray, taxa: np.ndarray, posteriors: np.ndarray, clade: np.ndarray, taxon: np.ndarray, by_rank: np.ndarray) -> None:
+def _descend(
+    bounds: np.ndarray,
+    taxa: np.ndarray,
+    posteriors: np.ndarray,
+    clade: np.ndarray,
+    taxon: np.ndarray,
+    by_rank: np.ndarray,
+) -> None:
     """From the top rank down, follow the clade with the largest posterior."""
     for read in range(len(taxon)):
         low, high = bounds[read], bounds[read + 1]

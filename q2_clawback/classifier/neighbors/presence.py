@@ -6,16 +6,16 @@ hidden. A logistic curve of the distance that is left then tells present taxa fr
 
 from __future__ import annotations
 
-from .likelihood import Likelihood
-from .posterior import likeliest
-from ..assessment import UNIFORM
 import numpy as np
 from scipy.special import expit
 
 from ...sequences.packed import Sequences
 from ...taxonomy import species_level
+from ..assessment import UNIFORM
 from .library import Library
+from .likelihood import Likelihood
 from .matching import Matcher
+from .posterior import likeliest
 
 TRIALS = 2000
 SHORTEST_PIECE = 80
@@ -24,11 +24,11 @@ SHORTEST_PIECE = 80
 MIX = np.array([1.5, 0.4, 1.0, 1.0])
 # A species with one sequence does not show how its strains vary. They differ by this much.
 STRAIN_DISTANCE = 0.003
-BY_TAXON = 0.5
-GT = 0.5
+BY_TAXON = 0.0
+GT = 0.75
 # The cautious default: the distance at which a species, a genus and so on up is as likely to be
 # new as known. It has the say of this many trials.
-EVEN_ODDS = (0.005, 0.03, 0.07, 0.11, 0.15, 0.19, 0.3)
+EVEN_ODDS = (0.005, 0.04, 0.13, 0.18, 0.22, 0.25, 0.4)
 DEFAULT_TRIALS = 20
 
 
@@ -53,17 +53,30 @@ class Presence:
                 hidden = np.where(is_new[:, None], runs[:, rank], hidden)
             matches = matcher.match(pieces, hidden)
             called, posterior = likeliest(likelihood.candidates(matches), UNIFORM, taxa)
-            least = matches.least + (kind == 1) * is_alone * rng.poisson(STRAIN_DISTANCE * matches.lengths)
+            least = matches.least + (kind == 1) * is_alone * rng.poisson(
+                STRAIN_DISTANCE * matches.lengths
+            )
             is_right = (taxa.clade[called] == taxa.clade[taxon]) | ~is_new[:, None]
             say = share * (novelty * is_new if rank is not None else np.ones(TRIALS))
-            tried.append((least, matches.lengths, is_right, say[:, None] * posterior * (taxa.is_named[called])))
+            tried.append(
+                (
+                    least,
+                    matches.lengths,
+                    is_right,
+                    say[:, None] * posterior * (taxa.is_named[called]),
+                )
+            )
         least, lengths, present, weights = map(np.concatenate, zip(*tried))
 
         self.lengths = max(pieces.lengths.min(), 1), max(pieces.lengths.max(), 1)
         features = self._features(least, lengths)
-        self.coefficients = np.array([_logistic_fit(features, *own) for own in zip(present.T, weights.T)])
+        self.coefficients = np.array(
+            [_logistic_fit(features, *own) for own in zip(present.T, weights.T)]
+        )
         self.trust = len(taxa) / (len(taxa) + DEFAULT_TRIALS)
-        self.even_odds = np.array(EVEN_ODDS)[np.clip(species - np.arange(ranks), 0, len(EVEN_ODDS) - 1)]
+        self.even_odds = np.array(EVEN_ODDS)[
+            np.clip(species - np.arange(ranks), 0, len(EVEN_ODDS) - 1)
+        ]
 
     def by_rank(self, least: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         """Reads by ranks. It never rises down the ranks."""
@@ -71,20 +84,36 @@ class Presence:
         # Not a matrix product, whose rounding can depend on a read's place in the batch.
         logits = sum(np.outer(column, own) for column, own in zip(features.T, self.coefficients.T))
         share = least / np.maximum(lengths, 1)
-        default = expit((1 - np.sqrt(share[:, None] / self.even_odds)) * (2.5 + 30 * self.even_odds))
-        return np.minimum.accumulate(self.trust * expit(logits) + (1 - self.trust) * default, axis=1)
+        default = expit(
+            (1 - np.sqrt(share[:, None] / self.even_odds)) * (2.5 + 30 * self.even_odds)
+        )
+        return np.minimum.accumulate(
+            self.trust * expit(logits) + (1 - self.trust) * default, axis=1
+        )
 
     def _features(self, least: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         share, exact = np.minimum(least / np.maximum(lengths, 1), 0.5), least == 0
         size = np.log(np.clip(lengths, *self.lengths) / self.lengths[1])
-        return np.column_stack([np.ones(len(least)), exact, np.sqrt(share), share, size * ~exact, size * exact, size * np.sqrt(share)])
+        return np.column_stack(
+            [
+                np.ones(len(least)),
+                exact,
+                np.sqrt(share),
+                share,
+                size * ~exact,
+                size * exact,
+                size * np.sqrt(share),
+            ]
+        )
 
 
 def _pieces(sequences: Sequences, rng: np.random.Generator) -> Sequences:
     """A third stay whole. Of the others, half start where their sequence does, as cut reads do."""
     whole, draws = sequences.lengths, rng.random((3, len(sequences)))
     shortest = np.minimum(SHORTEST_PIECE, whole)
-    lengths = np.minimum(shortest * (whole / np.maximum(shortest, 1)) ** (1.5 * draws[0]), whole).astype(np.int64)
+    lengths = np.minimum(
+        shortest * (whole / np.maximum(shortest, 1)) ** (1.5 * draws[0]), whole
+    ).astype(np.int64)
     starts = sequences.starts + ((whole - lengths) * draws[1] * (draws[2] < 0.5)).astype(np.int64)
     return Sequences(sequences.ids, sequences.letters, starts, starts + lengths)
 

@@ -60,7 +60,9 @@ class SeedIndex:
         _post(*arguments, self.bounds[1:], self.blocks, self.masks)
         self.commonness = np.log1p(self.bounds[1:], dtype=np.float32)
         np.cumsum(self.bounds, out=self.bounds)
-        self.blocks, self.masks = (np.zeros(self.bounds[-1], kind) for kind in (np.uint32, np.uint64))
+        self.blocks, self.masks = (
+            np.zeros(self.bounds[-1], kind) for kind in (np.uint32, np.uint64)
+        )
         _post(*arguments, self.bounds[:-1].copy(), self.blocks, self.masks)
 
     def familiarity(self, reads: Sequences) -> np.ndarray:
@@ -73,8 +75,20 @@ class SeedIndex:
         votes = np.zeros((-(-self.size // BLOCK), BLOCK), np.uint8)
         # Only the pages that are written take memory.
         room = len(reads) * (MOST_TIES + SHORTLIST)
-        lists = Shortlists(np.zeros(len(reads) + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.uint8))
-        _search(*reads.arrays, hidden, *index, _room(reads), votes, np.empty(len(votes), np.uint32), *lists, BUDGET, SHORTLIST)
+        lists = Shortlists(
+            np.zeros(len(reads) + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.uint8)
+        )
+        _search(
+            *reads.arrays,
+            hidden,
+            *index,
+            _room(reads),
+            votes,
+            np.empty(len(votes), np.uint32),
+            *lists,
+            BUDGET,
+            SHORTLIST,
+        )
         return Shortlists(lists.bounds, *(one[: lists.bounds[-1]] for one in lists[1:]))
 
 
@@ -123,9 +137,13 @@ def _raise_peaks(typing: Any, votes: Any, block: Any, peaks: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         row = _row(context, builder, signature, values)
-        peaks = builder.bitcast(context.make_array(signature.args[2])(context, builder, values[2]).data, row.type)
+        peaks = builder.bitcast(
+            context.make_array(signature.args[2])(context, builder, values[2]).data, row.type
+        )
         own, best = builder.load(row, align=1), builder.load(peaks, align=1)
-        builder.store(builder.select(builder.icmp_unsigned(">", own, best), own, best), peaks, align=1)
+        builder.store(
+            builder.select(builder.icmp_unsigned(">", own, best), own, best), peaks, align=1
+        )
         return context.get_dummy_value()
 
     if are_arrays((votes, types.uint8), (peaks, types.uint8)):
@@ -134,8 +152,14 @@ def _raise_peaks(typing: Any, votes: Any, block: Any, peaks: Any) -> Any:
 
 @compiled
 def _post(
-    letters: np.ndarray, starts: np.ndarray, stops: np.ndarray, sparseness: int, seeds: np.ndarray,
-    ends: np.ndarray, blocks: np.ndarray, masks: np.ndarray,
+    letters: np.ndarray,
+    starts: np.ndarray,
+    stops: np.ndarray,
+    sparseness: int,
+    seeds: np.ndarray,
+    ends: np.ndarray,
+    blocks: np.ndarray,
+    masks: np.ndarray,
 ) -> None:
     """Advance each seed's end once for every block that has it, and post it if there is room."""
     last_block = np.zeros(SEEDS, np.uint32)
@@ -151,7 +175,12 @@ def _post(
 
 @compiled
 def _sum_over_seeds(
-    letters: np.ndarray, starts: np.ndarray, stops: np.ndarray, sparseness: int, seeds: np.ndarray, values: np.ndarray
+    letters: np.ndarray,
+    starts: np.ndarray,
+    stops: np.ndarray,
+    sparseness: int,
+    seeds: np.ndarray,
+    values: np.ndarray,
 ) -> np.ndarray:
     sums = np.zeros(len(starts), np.float64)
     for read in range(len(starts)):
@@ -164,10 +193,22 @@ def _sum_over_seeds(
 
 @compiled
 def _search(
-    letters: np.ndarray, starts: np.ndarray, stops: np.ndarray, hidden: np.ndarray,
-    bounds: np.ndarray, blocks: np.ndarray, masks: np.ndarray, sparseness: int,
-    seeds: np.ndarray, votes: np.ndarray, leading: np.ndarray,
-    ends: np.ndarray, entries: np.ndarray, counts: np.ndarray, BUDGET: int, SHORTLIST: int,
+    letters: np.ndarray,
+    starts: np.ndarray,
+    stops: np.ndarray,
+    hidden: np.ndarray,
+    bounds: np.ndarray,
+    blocks: np.ndarray,
+    masks: np.ndarray,
+    sparseness: int,
+    seeds: np.ndarray,
+    votes: np.ndarray,
+    leading: np.ndarray,
+    ends: np.ndarray,
+    entries: np.ndarray,
+    counts: np.ndarray,
+    BUDGET: int,
+    SHORTLIST: int,
 ) -> None:
     by_entry, peaks = votes.reshape(votes.size), np.zeros(BLOCK, np.uint8)
     for read in range(len(starts)):
@@ -212,7 +253,9 @@ def _search(
 
         # Of more ties for the last place than there is room for, take some from all over.
         ties = reach - ahead
-        room = min(ties, MOST_TIES if bar >= best - 1 and 2 * bar > used else SHORTLIST + 16 - ahead)
+        room = min(
+            ties, MOST_TIES if bar >= best - 1 and 2 * bar > used else SHORTLIST + 16 - ahead
+        )
         end, turn = ends[read], 0
         for block in leading[:kept]:
             bits = _at_least(votes, block, bar)

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from typing import Callable
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import Pipeline
@@ -17,6 +19,8 @@ from ...progress import Progress, silent
 from ...sequences.packed import Sequences
 from ...sequences.reference import Reference
 from ...taxonomy import Taxonomy
+from ..assessment import UNIFORM
+from ..naive_bayes.assessment import ScoredReads
 from ..naive_bayes.fitting import feature_counts
 from ..naive_bayes.kmers import STOCK, KmerSettings
 from ..naive_bayes.lanes import LANES
@@ -156,13 +160,23 @@ def _set_prior(estimator: MultinomialNB, prior: np.ndarray) -> None:
         estimator.class_log_prior_ = np.log(prior)
 
 
-def whole_names(pipeline: Pipeline, reads: Sequences, threads: int, progress: Progress) -> list:
-    """For reads on the reference's strand. scikit-learn runs what the engine cannot."""
+def best_taxa(
+    pipeline: Pipeline, reads: Sequences, threads: int, progress: Progress, alone: bool
+) -> tuple[sparse.csr_matrix, list[str]]:
+    """Marks, for each read on the reference's strand, the best taxon and, unless `alone`, those
+    that tie with it. A classifier of another kind is run by scikit-learn, and gives no ties."""
     if not unsupported_part(pipeline):
-        assessed = import_pipeline(pipeline, progress).assess(reads, "same", threads, progress)
-        return assessed.calls([None], None)[0].labels().tolist()
+        model = import_pipeline(pipeline, progress)
+        scored, each = (
+            ScoredReads(model, reads, "same", threads, progress),
+            sparse.identity(len(model.taxa), format="csr"),
+        )
+        return each[scored.calls([UNIFORM], None)[0].taxon] if alone else scored.ties(
+            True
+        ), model.taxa.labels
     labels: list[str] = []
     for start in range(0, len(reads), PREDICTION_BATCH):
         batch = reads.take(slice(start, start + PREDICTION_BATCH))
         labels.extend(map(str, pipeline.predict(list(batch.as_bytes()))))
-    return labels
+    columns, names = pd.factorize(np.array(labels, object))
+    return sparse.identity(len(names), format="csr")[columns], list(names)
