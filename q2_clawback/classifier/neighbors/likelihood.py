@@ -12,15 +12,23 @@ from .library import Library
 from .matching import Matches
 from .seeds import CODE_OF
 
-# The three terms' strengths. docs/classifying.md gives the formula and the reason for each term.
-P = np.array([4.2, 2.7, 2.2, 0.2, 4.0, 4.0, 0.05, 9.9])
+# Fitted to held-out Greengenes sequences. docs/classifying.md has the formula and the reasons.
+DISTANCE = 3.5
+TYPICALITY = 1.9
+SUPPORT = 0.5
+VARIETY = 1.4
+# A sequence that is this many differences further than its taxon's nearest counts for 1/e.
+BANDWIDTH = 5
+# Every taxon is taken to have this many more sequences like the read, so a few prove little.
+ASSUMED_SEQUENCES = 6
+
 # A taxon's vocabulary is the 7-mers of all its sequences. One difference changes about 5 of them.
 WORD = 7
 WORDS = 4**WORD
 WORDS_PER_DIFFERENCE = 0.75 * WORD
-# Weights can overturn odds up to this, and no more: they are never known so well.
-SUREST_WEIGHTS = 1000.0
-# With equal weights, all inexact taxa together have no more than this against an exact one.
+# A taxon this far behind on distance alone is no candidate.
+HOPELESS = 10.0
+# With equal weights, all inexact taxa together have no more than these odds against an exact one.
 INEXACT_ODDS = 0.05
 
 
@@ -40,9 +48,17 @@ class Likelihood:
         is_varied = np.bincount(library.taxon_of) > 1
         self.row_of = np.where(is_varied, np.cumsum(is_varied) - 1, -1)
         self.vocabularies = np.zeros((is_varied.sum(), WORDS // 64), np.uint64)
-        self.fullness = np.zeros(len(self.vocabularies))
-        rows = self.row_of[library.taxon_of]
-        _learn_words(*library.sequences.arrays, rows, self.vocabularies, self.fullness)
+        rows, known = self.row_of[library.taxon_of], np.zeros(len(self.vocabularies), np.int64)
+        _learn_words(*library.sequences.arrays, rows, self.vocabularies, known)
+        # Words repeat as a vocabulary fills, and a full one knows a read's new words by chance.
+        self.chance = (known / WORDS) ** 4
+        words = -WORDS * np.log1p(-known / (WORDS + 1))
+        entries = np.bincount(library.taxon_of)[is_varied]
+        mean_length = np.bincount(library.taxon_of, library.sequences.lengths)[is_varied] / entries
+        sequences_worth = np.maximum(words / mean_length, 1)
+        self.variety = VARIETY * np.log(
+            sequences_worth * (1 + ASSUMED_SEQUENCES) / (entries + ASSUMED_SEQUENCES)
+        )
 
     def candidates(self, matches: Matches) -> Candidates:
         """A read that matches no better than chance has none."""
@@ -59,9 +75,10 @@ class Likelihood:
             library.sizes,
             self.row_of,
             self.vocabularies,
-            self.fullness,
+            self.chance,
+            self.variety,
         )
-        _weigh_taxa(*reads.arrays, *shortlists[:2], distances, least, *taxa, *found, P)
+        _weigh_taxa(*reads.arrays, *shortlists[:2], distances, least, *taxa, *found)
         return Candidates(
             found.bounds, *(column[: found.bounds[-1]].copy() for column in found[1:])
         )
@@ -82,14 +99,14 @@ def _learn_words(
     stops: np.ndarray,
     rows: np.ndarray,
     vocabularies: np.ndarray,
-    fullness: np.ndarray,
+    known: np.ndarray,
 ) -> None:
     for entry in range(len(starts)):
         if rows[entry] >= 0:
             _add_words(letters[starts[entry] : stops[entry]], vocabularies[rows[entry]])
     for row in range(len(vocabularies)):
         for bits in vocabularies[row]:
-            fullness[row] += set_bits(bits) / WORDS
+            known[row] += set_bits(bits)
 
 
 @compiled
@@ -106,12 +123,12 @@ def _weigh_taxa(
     sizes: np.ndarray,
     row_of: np.ndarray,
     vocabularies: np.ndarray,
-    fullness: np.ndarray,
+    chance: np.ndarray,
+    variety: np.ndarray,
     bounds: np.ndarray,
     taxa: np.ndarray,
     likelihoods: np.ndarray,
     tied: np.ndarray,
-    P: np.ndarray,
 ) -> None:
     words, used = np.zeros(WORDS // 64, np.uint64), 0
     for read in range(len(starts)):
@@ -123,29 +140,30 @@ def _weigh_taxa(
             first, taxon, nearest = end, taxon_of[entries[end]], UNALIGNED
             while end < listed[read + 1] and taxon_of[entries[end]] == taxon:
                 nearest, end = min(nearest, distances[end]), end + 1
-            score = -P[0] * (np.sqrt(nearest + 1) - np.sqrt(least + 1))
-            row, unknown, like = row_of[taxon], float(nearest), 0.0
-            if score < -P[7] or (row < 0 and nearest > least == 0):
+            score = -DISTANCE * (np.sqrt(nearest + 1) - np.sqrt(least + 1))
+            row, unknown = row_of[taxon], float(nearest)
+            if score < -HOPELESS or (row < 0 and nearest > least == 0):
                 continue
             if row >= 0:
-                missing = 0
+                missing, like, support = 0, 0.0, 0.0
                 for place in range(len(words)):
                     missing += set_bits(words[place] & ~vocabularies[row, place])
+                # An exact match rules out every taxon that has never shown a part of the read.
                 if missing and nearest > least == 0:
                     continue
-                # A full vocabulary knows a new word by chance.
-                unknown = min(
-                    missing / WORDS_PER_DIFFERENCE + fullness[row] ** P[5] * nearest, nearest
-                )
+                unknown = min(missing / WORDS_PER_DIFFERENCE + chance[row] * nearest, nearest)
                 for pair in range(first, end):
-                    like += copies[entries[pair]] * np.exp(-P[3] * (distances[pair] - nearest))
-                score += P[2] * np.log((like + P[4]) / (sizes[taxon] + P[4]))
-            likelihood = np.exp(score - P[1] * np.log((1 + unknown) / (1 + least)))
+                    closeness = np.exp((nearest - distances[pair]) / BANDWIDTH)
+                    like, support = like + copies[entries[pair]] * closeness, support + closeness
+                typical = (like + ASSUMED_SEQUENCES) / (sizes[taxon] + ASSUMED_SEQUENCES)
+                score += TYPICALITY * np.log(typical)
+                score += SUPPORT * np.log(support) + variety[row] if least else 0.0
+            likelihood = np.exp(score - DISTANCE * (np.sqrt(unknown + 1) - np.sqrt(least + 1)))
             taxa[used], likelihoods[used], tied[used] = taxon, likelihood, nearest == least
             weakest_tie = min(weakest_tie, likelihood) if nearest == least else weakest_tie
             others += likelihood * (nearest > least)
             used += 1
         bounds[read + 1] = used
-        if least == 0 and others > P[6] * weakest_tie:
+        if least == 0 and others > INEXACT_ODDS * weakest_tie:
             for place in range(bounds[read], used):
-                likelihoods[place] *= 1.0 if tied[place] else P[6] * weakest_tie / others
+                likelihoods[place] *= 1.0 if tied[place] else INEXACT_ODDS * weakest_tie / others

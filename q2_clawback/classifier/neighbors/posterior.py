@@ -9,22 +9,20 @@ from ...taxonomy import Taxonomy
 from ..assessment import Prior
 from .likelihood import Candidates
 
-POWER = np.array([1.3, 1e4])
+# The likelihood was fitted together with this power of the weights.
+SHARPNESS = 1.3
+# Weights are never known well enough to stand against a read's nearest taxa at longer odds.
+SUREST_WEIGHTS = 1e4
 
 
 def posteriors(candidates: Candidates, prior: Prior) -> np.ndarray:
     weights = (
         np.ones(len(candidates.taxa))
         if prior.weights is None
-        else prior.weights[candidates.taxa] ** POWER[0]
+        else prior.weights[candidates.taxa] ** SHARPNESS
     )
     _apply_weights(
-        candidates.bounds,
-        candidates.likelihoods,
-        candidates.tied,
-        prior.decides_ties,
-        weights,
-        POWER[1],
+        candidates.bounds, candidates.likelihoods, candidates.tied, prior.decides_ties, weights
     )
     return weights
 
@@ -46,7 +44,6 @@ def _apply_weights(
     tied: np.ndarray,
     decide_ties: bool,
     weights: np.ndarray,
-    SUREST_WEIGHTS: float,
 ) -> None:
     """Turn the candidates' weights into their posteriors."""
     for read in range(len(bounds) - 1):

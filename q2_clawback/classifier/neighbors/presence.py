@@ -1,10 +1,12 @@
 """The chance that the reference has a read's taxon at each rank, learnt from the reference itself.
 
-Pieces of its own sequences are matched with nothing, themselves, their species or their genus
-hidden. A logistic curve of the distance that is left then tells present taxa from absent ones.
+Pieces of its own sequences are classified with nothing, themselves, their species or their genus
+hidden. A logistic curve of the distance that is left then says how often a name holds.
 """
 
 from __future__ import annotations
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -17,94 +19,105 @@ from .likelihood import Likelihood
 from .matching import Matcher
 from .posterior import likeliest
 
-TRIALS = 2000
+PIECES = 1500
 SHORTEST_PIECE = 80
 # The world that confidence is true of: reads that equal a reference sequence, and reads of a new
-# strain, species and genus.
-MIX = np.array([1.5, 0.4, 1.0, 1.0])
-# A species with one sequence does not show how its strains vary. They differ by this much.
+# strain, a new species and a new genus, in these proportions.
+KNOWN, NEW_STRAIN, NEW_SPECIES, NEW_GENUS = 1.25, 0.35, 1.0, 1.0
+# A species with one sequence does not show how its strains vary. They differ by this share.
 STRAIN_DISTANCE = 0.003
-BY_TAXON = 0.0
-GT = 0.75
+# A reference that leaves most sequences without a species already offers unnamed taxa, which
+# compete in the posterior. New taxa then count for less, though not among reads this distant.
+DISTANT_FOR_SPECIES, DISTANT = 0.1, 0.25
 # The cautious default: the distance at which a species, a genus and so on up is as likely to be
-# new as known. It has the say of this many trials.
-EVEN_ODDS = (0.005, 0.04, 0.13, 0.18, 0.22, 0.25, 0.4)
-DEFAULT_TRIALS = 20
+# new as known. It counts for as much as a reference of this many taxa.
+EVEN_ODDS = np.array([0.005, 0.04, 0.13, 0.18, 0.22, 0.25, 0.4])
+DEFAULT_TAXA = 20
+
+
+class Trials(NamedTuple):
+    """For each piece, its least distance and its length; by rank, whether its name holds, and
+    how much that counts."""
+
+    least: np.ndarray
+    lengths: np.ndarray
+    holds: np.ndarray
+    say: np.ndarray
 
 
 class Presence:
     def __init__(self, library: Library, matcher: Matcher, likelihood: Likelihood) -> None:
-        taxa, rng = library.taxa, np.random.default_rng(0)
-        ranks, species = taxa.clade.shape[1], species_level(taxa.titles) - 1
-        chances = library.copies / library.sizes[library.taxon_of] ** BY_TAXON
-        turns = (np.arange(TRIALS) + 0.5) / TRIALS * chances.sum()
-        entries = np.searchsorted(np.cumsum(chances), turns)
-        pieces, taxon = _pieces(library.sequences.take(entries), rng), library.taxon_of[entries]
-        runs = np.stack([library.clade_of(entries, rank) for rank in range(ranks)], axis=1)
-        itself = np.column_stack([entries, entries + 1])
-        is_alone = np.bincount(library.taxon_of)[taxon] == 1
-        novelty = max(np.mean(library.sizes == 1) * len(taxa) / library.sizes.sum(), 0.01) ** GT
-
-        tried = []
-        for kind, (share, rank) in enumerate(zip(MIX, (None, None, species, max(species - 1, 0)))):
-            hidden, is_new = itself * (kind > 0) * ~is_alone[:, None], np.zeros(TRIALS, bool)
-            if rank is not None:
-                is_new = taxa.is_named[taxon, rank]
-                hidden = np.where(is_new[:, None], runs[:, rank], hidden)
-            matches = matcher.match(pieces, hidden)
-            called, posterior = likeliest(likelihood.candidates(matches), UNIFORM, taxa)
-            least = matches.least + (kind == 1) * is_alone * rng.poisson(
-                STRAIN_DISTANCE * matches.lengths
-            )
-            is_right = (taxa.clade[called] == taxa.clade[taxon]) | ~is_new[:, None]
-            say = share * (novelty * is_new if rank is not None else np.ones(TRIALS))
-            tried.append(
-                (
-                    least,
-                    matches.lengths,
-                    is_right,
-                    say[:, None] * posterior * (taxa.is_named[called]),
-                )
-            )
-        least, lengths, present, weights = map(np.concatenate, zip(*tried))
-
-        self.lengths = max(pieces.lengths.min(), 1), max(pieces.lengths.max(), 1)
-        features = self._features(least, lengths)
+        taxa = library.taxa
+        trials = _trials(library, matcher, likelihood)
+        self.lengths = np.maximum(np.quantile(trials.lengths, [0.01, 1]), 1)
+        features = self._features(trials.least, trials.lengths)
         self.coefficients = np.array(
-            [_logistic_fit(features, *own) for own in zip(present.T, weights.T)]
+            [_logistic_fit(features, *own) for own in zip(trials.holds.T, trials.say.T)]
         )
-        self.trust = len(taxa) / (len(taxa) + DEFAULT_TRIALS)
-        self.even_odds = np.array(EVEN_ODDS)[
-            np.clip(species - np.arange(ranks), 0, len(EVEN_ODDS) - 1)
-        ]
+        species = species_level(taxa.titles) - 1
+        named = np.average(taxa.is_named[:, species], weights=library.sizes)
+        self.discount, heights = -2 * np.log(max(named, 0.1)), species - np.arange(len(taxa.titles))
+        # One difference can be an error of sequencing, which should cost no more than the species.
+        self.forgiven = np.where(heights > 0, 2 / 3, 0)
+        self.distant = np.where(heights > 0, DISTANT, DISTANT_FOR_SPECIES)
+        self.even_odds = EVEN_ODDS[np.clip(heights, 0, len(EVEN_ODDS) - 1)]
+        # A rank at which no piece met a new taxon has shown nothing of how far off one would be.
+        met_new = (trials.say * ~trials.holds).sum(axis=0) > 0
+        self.trust = np.where(met_new | (heights > 1), len(taxa) / (len(taxa) + DEFAULT_TAXA), 0)
 
     def by_rank(self, least: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         """Reads by ranks. It never rises down the ranks."""
-        features = self._features(least, lengths)
+        chances, single = self._curves(least, lengths), least == 1
+        chances[single] += self.forgiven * (
+            self._curves(0 * least[single], lengths[single]) - chances[single]
+        )
+        return np.minimum.accumulate(chances, axis=1)
+
+    def _curves(self, least: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        features, share = self._features(least, lengths), (least / np.maximum(lengths, 1))[:, None]
         # Not a matrix product, whose rounding can depend on a read's place in the batch.
         logits = sum(np.outer(column, own) for column, own in zip(features.T, self.coefficients.T))
-        share = least / np.maximum(lengths, 1)
-        default = expit(
-            (1 - np.sqrt(share[:, None] / self.even_odds)) * (2.5 + 30 * self.even_odds)
-        )
-        return np.minimum.accumulate(
-            self.trust * expit(logits) + (1 - self.trust) * default, axis=1
-        )
+        learnt = expit(logits + self.discount * np.maximum(1 - (share / self.distant) ** 2, 0))
+        default = expit((1 - np.sqrt(share / self.even_odds)) * (2.5 + 30 * self.even_odds))
+        return self.trust * learnt + (1 - self.trust) * default
 
     def _features(self, least: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-        share, exact = np.minimum(least / np.maximum(lengths, 1), 0.5), least == 0
+        root, exact = np.sqrt(np.minimum(least / np.maximum(lengths, 1), 0.5)), least == 0
         size = np.log(np.clip(lengths, *self.lengths) / self.lengths[1])
-        return np.column_stack(
-            [
-                np.ones(len(least)),
-                exact,
-                np.sqrt(share),
-                share,
-                size * ~exact,
-                size * exact,
-                size * np.sqrt(share),
-            ]
+        return np.column_stack([root**0, exact, root, root**2, size, size * exact, size * root])
+
+
+def _trials(library: Library, matcher: Matcher, likelihood: Likelihood) -> Trials:
+    taxa, rng = library.taxa, np.random.default_rng(0)
+    turns = (np.arange(PIECES) + 0.5) / PIECES * library.copies.sum()
+    entries = np.searchsorted(np.cumsum(library.copies), turns)
+    pieces, taxon = _pieces(library.sequences.take(entries), rng), library.taxon_of[entries]
+    is_alone = np.bincount(library.taxon_of)[taxon] == 1
+
+    def trial(share: float, chosen: np.ndarray, hidden: np.ndarray, is_new: bool) -> Trials:
+        matches = matcher.match(pieces.take(chosen), hidden[chosen])
+        called, posterior = likeliest(likelihood.candidates(matches), UNIFORM, taxa)
+        # Doubt among the taxa that are present is the posterior's to express.
+        holds = (taxa.clade[called] == taxa.clade[taxon[chosen]]) | (not is_new)
+        return Trials(
+            matches.least, matches.lengths, holds, share * posterior * taxa.is_named[called]
         )
+
+    known = trial(KNOWN, np.arange(PIECES), np.zeros((PIECES, 2), np.int64), False)
+    lone = Trials(*(column[is_alone] for column in known))
+    trials = [
+        known,
+        lone._replace(
+            least=rng.poisson(STRAIN_DISTANCE * lone.lengths), say=lone.say * NEW_STRAIN / KNOWN
+        ),
+        trial(NEW_STRAIN, ~is_alone, np.column_stack([entries, entries + 1]), False),
+    ]
+    species = species_level(taxa.titles) - 1
+    for share, rank in (NEW_SPECIES, species), (NEW_GENUS, max(species - 1, 0)):
+        trials.append(
+            trial(share, taxa.is_named[taxon, rank], library.clade_of(entries, rank), True)
+        )
+    return Trials(*map(np.concatenate, zip(*trials)))
 
 
 def _pieces(sequences: Sequences, rng: np.random.Generator) -> Sequences:
@@ -120,7 +133,7 @@ def _pieces(sequences: Sequences, rng: np.random.Generator) -> Sequences:
 
 def _logistic_fit(features: np.ndarray, outcomes: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """By Newton's method, with a slight ridge for features that do not vary."""
-    coefficients, ridge = np.zeros(features.shape[1]), 1e-2 * np.eye(features.shape[1])
+    coefficients, ridge = np.zeros(features.shape[1]), 0.01 * np.eye(features.shape[1])
     for _ in range(12):
         chances = expit(features @ coefficients)
         slope = features.T @ (weights * (outcomes - chances)) - ridge @ coefficients

@@ -86,8 +86,6 @@ class SeedIndex:
             votes,
             np.empty(len(votes), np.uint32),
             *lists,
-            BUDGET,
-            SHORTLIST,
         )
         return Shortlists(lists.bounds, *(one[: lists.bounds[-1]] for one in lists[1:]))
 
@@ -207,8 +205,6 @@ def _search(
     ends: np.ndarray,
     entries: np.ndarray,
     counts: np.ndarray,
-    BUDGET: int,
-    SHORTLIST: int,
 ) -> None:
     by_entry, peaks = votes.reshape(votes.size), np.zeros(BLOCK, np.uint8)
     for read in range(len(starts)):
