@@ -27,6 +27,10 @@ JURY = 7
 JOIN = 5
 # An entry that lacks part of a read may differ there. This many bases count as one difference.
 UNSEEN_PER_DIFFERENCE = 50
+# The differences that a chance anchor is worth, where it lets an entry hang off the read.
+CHANCE_MATCH = 4
+# Less than this can be a primer, or chance.
+SHORTEST_COVER = 50
 UNALIGNED = 2**30
 
 
@@ -96,7 +100,7 @@ def _slot(key: int) -> int:
 
 @compiled
 def _mark_anchors(letters: np.ndarray, anchors: np.ndarray, stamp: int) -> None:
-    """Note where each k-mer of a read is. One that it has twice says nothing of the diagonal."""
+    """Note where each k-mer of a read first ends. Marks of another stamp are stale."""
     low = high = run = 0
     for place in range(len(letters)):
         code = CODE_OF[letters[place]]
@@ -105,7 +109,8 @@ def _mark_anchors(letters: np.ndarray, anchors: np.ndarray, stamp: int) -> None:
         if run >= ANCHOR:
             key = low | high << ANCHOR
             mark, slot = stamp << 2 * ANCHOR | key, _slot(key)
-            anchors[slot] = mark << 16 | (0 if anchors[slot] >> 16 == mark else place + 1)
+            if anchors[slot] >> 16 != mark:
+                anchors[slot] = mark << 16 | place + 1
 
 
 @compiled
@@ -135,7 +140,7 @@ def _diagonal(
                 )
                 key = np.int64(low) & 2**ANCHOR - 1 | (np.int64(high) & 2**ANCHOR - 1) << ANCHOR
                 found = anchors[_slot(key)]
-                if found >> 16 == stamp << 2 * ANCHOR | key and found & 65535:
+                if found >> 16 == stamp << 2 * ANCHOR | key:
                     return place + ANCHOR - (found & 65535)
     return NOWHERE
 
@@ -193,8 +198,9 @@ def _cover(
                 before[placed], after[placed] = max(-start, 0), max(end - length, 0)
                 placed += 1
         if placed:
-            starts[read] += _median(before[:placed])
-            stops[read] = max(stops[read] - _median(after[:placed]), starts[read])
+            head, tail = _median(before[:placed]), _median(after[:placed])
+            if width - head - tail >= SHORTEST_COVER:
+                starts[read], stops[read] = starts[read] + head, stops[read] - tail
 
 
 @compiled
@@ -250,7 +256,10 @@ def _align(
                     edits[first + lane] += least[lane]
         for pair in range(bounds[read], bounds[read + 1]):
             seen = aligned[read] - unseen[pair]
-            if 2 * seen <= aligned[read]:
+            # Unrelated DNA differs in half of its bases, give or take the root of its length.
+            if 2 * seen <= aligned[read] or edits[pair] > seen / 2 - 2 * np.sqrt(
+                seen
+            ) - CHANCE_MATCH * (seen < aligned[read]):
                 edits[pair] = UNALIGNED
             elif unseen[pair]:
                 edits[pair] = (
@@ -276,12 +285,15 @@ def _load_window(
         high = np.uint64(first + min(max(origin + word + 1, -1), length // 64 + 1))
         anything = ALL
         for base in range(4):
+            anything &= _funnel(planes[low, base], planes[high, base], shift)
+        reach = min(max(width + 32 - 64 * word, 0), 64)
+        under_read = ALL >> np.uint64(64 - reach) if reach else np.uint64(0)
+        under_read &= ALL << np.uint64(32) if word == 0 else ALL
+        unseen += set_bits(anything & under_read)
+        # Only those bases match for free, or the band would slide the read off the entry.
+        for base in range(4):
             plane = _funnel(planes[low, base], planes[high, base], shift)
-            windows[word, base, lane] = plane
-            anything &= plane
-        under_read = min(max(width + 32 - 64 * word, 0), 64)
-        anything &= ALL << np.uint64(32) if word == 0 else ALL
-        unseen += set_bits(anything << np.uint64(64 - under_read)) if under_read else 0
+            windows[word, base, lane] = plane & (under_read | ~anything)
     return unseen
 
 

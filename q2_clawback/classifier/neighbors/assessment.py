@@ -16,6 +16,9 @@ from ..calls import Calls
 from .likelihood import Candidates
 from .posterior import likeliest, posteriors
 
+# Trusted weights that make a taxon common make an unknown twin of it up to this much less likely.
+TWIN_ODDS = 4
+
 
 class AlignedReads:
     """Candidates stay in their batches, each with the positions of its reads."""
@@ -51,22 +54,12 @@ class AlignedReads:
         results = [Calls.unassigned(self.taxa, len(self._given), confidence) for _ in priors]
         for batch, candidates in self._batches:
             found = self.on_target[batch]
-            presence = self.model.presence.by_rank(self._least[batch], self._lengths[batch])[found]
+            reads = batch[found]
+            presence = self.model.presence.by_rank(self._least[reads], self._lengths[reads])
             for result, prior in zip(results, priors):
-                taxon, by_rank = (one[found] for one in likeliest(candidates, prior, self.taxa))
-                if prior.weights is not None:
-                    ruled_out = np.flatnonzero(prior.weights[taxon] == 0)
-                    by_rank[ruled_out, self.taxa.depth[taxon[ruled_out]] - 1] = 0
-                result.put(
-                    batch[found],
-                    Calls.cut(
-                        self.taxa,
-                        taxon,
-                        by_rank,
-                        confidence,
-                        self._presence_of_names(presence, taxon),
-                    ),
-                )
+                taxon, posterior = (one[found] for one in likeliest(candidates, prior, self.taxa))
+                own = self._presence_of_names(presence, taxon, prior, self._least[reads] == 0)
+                result.put(reads, Calls.cut(self.taxa, taxon, posterior, confidence, own))
         return results
 
     def ties(self) -> sparse.csr_matrix:
@@ -83,10 +76,21 @@ class AlignedReads:
         """How many ranks of each read's taxon the reference more likely has than lacks."""
         return (self.model.presence.by_rank(self._least, self._lengths) >= 0.5).sum(axis=1)
 
-    def _presence_of_names(self, presence: np.ndarray, taxon: np.ndarray) -> np.ndarray:
-        """A blank rank claims nothing, so it is as safe as the name above it."""
+    def _presence_of_names(
+        self, presence: np.ndarray, taxon: np.ndarray, prior: Prior, is_exact: np.ndarray
+    ) -> np.ndarray:
+        # A blank rank claims nothing, so it is as safe as the name above it.
         is_claim = self.taxa.is_named[taxon] | (np.arange(presence.shape[1]) == 0)
-        return np.minimum.accumulate(np.where(is_claim, presence, 1), axis=1)
+        presence = np.where(is_claim, presence, 1)
+        if prior.weights is not None:
+            commonness = prior.weights[taxon] / prior.weights.mean()
+            odds = np.where(is_exact & prior.decides_ties, commonness.clip(1, TWIN_ODDS), 1)[
+                :, None
+            ]
+            presence = odds * presence / (1 + (odds - 1) * presence)
+            ruled_out = np.flatnonzero(commonness == 0)
+            presence[ruled_out, self.taxa.depth[taxon[ruled_out]] - 1] = 0
+        return np.minimum.accumulate(presence, axis=1)
 
     def _matrix(self, values: list[np.ndarray]) -> sparse.csr_matrix:
         parts = [sparse.csr_matrix((0, len(self.taxa)), dtype=np.float32)]

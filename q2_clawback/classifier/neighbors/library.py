@@ -38,7 +38,7 @@ class Library:
     def __len__(self) -> int:
         return len(self.taxon_of)
 
-    def clade_of(self, entries: np.ndarray, rank: int) -> np.ndarray:
+    def clade_of(self, entries: np.ndarray, rank: int | np.ndarray) -> np.ndarray:
         """Two columns: the first and the end of the entries in each entry's clade at a rank."""
         taxa = self.taxon_of[entries]
         return np.column_stack([self._first_entry[edge[taxa, rank]] for edge in self.taxa.runs])

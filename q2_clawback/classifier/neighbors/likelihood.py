@@ -61,9 +61,8 @@ class Likelihood:
         )
 
     def candidates(self, matches: Matches) -> Candidates:
-        """A read that matches no better than chance has none."""
+        """A read that is off target has none."""
         reads, shortlists, distances = matches[:3]
-        least = np.where(matches.margins >= 0, matches.least, UNALIGNED)
         room, library = len(distances), self.library
         kinds = np.int32, np.float32, np.bool_
         found = Candidates(
@@ -78,7 +77,7 @@ class Likelihood:
             self.chance,
             self.variety,
         )
-        _weigh_taxa(*reads.arrays, *shortlists[:2], distances, least, *taxa, *found)
+        _weigh_taxa(*reads.arrays, *shortlists[:2], distances, matches.least, *taxa, *found)
         return Candidates(
             found.bounds, *(column[: found.bounds[-1]].copy() for column in found[1:])
         )

@@ -12,10 +12,15 @@ from .alignment import UNALIGNED, Aligner
 from .library import Library
 from .search import SeedIndex, Shortlists
 
+# References hold a few stray sequences of other genes. A read that matches one is still off target
+# if it has less than this share of the gene's common seeds that a typical sequence has.
+STRANGE = 0.25
+
 
 class Matches(NamedTuple):
     """`reads` are cut to what the reference covers, of which `lengths` bases were aligned.
-    `distances` runs beside the shortlists; `least` is each read's smallest."""
+    `distances` runs beside the shortlists; `least` is each read's smallest, which is
+    UNALIGNED if it is off target."""
 
     reads: Sequences
     shortlists: Shortlists
@@ -24,10 +29,9 @@ class Matches(NamedTuple):
     least: np.ndarray
 
     @property
-    def margins(self) -> np.ndarray:
-        """How far the least distance is below what chance can give: unrelated DNA differs in half
-        of its bases, give or take the root of its length."""
-        return self.lengths / 2 - 2 * np.sqrt(self.lengths) - self.least
+    def matched(self) -> np.ndarray:
+        """The bases that agree with the nearest entry, less those that would by chance."""
+        return np.maximum(self.lengths / 2 - self.least, 0)
 
     def nearest(self) -> np.ndarray:
         """The first entry at each read's least distance, or -1."""
@@ -40,6 +44,12 @@ class Matches(NamedTuple):
 class Matcher:
     def __init__(self, library: Library) -> None:
         self.index, self.aligner = SeedIndex(library.sequences), Aligner(library.sequences)
+        sample = library.sequences.take(slice(None, None, len(library) // 500 + 1))
+        shared = (
+            self.index.familiarity(sample) / np.maximum(sample.lengths, 1)
+            - self.index.own_familiarity
+        )
+        self.least_familiarity = STRANGE * np.median(shared)
 
     def match(self, reads: Sequences, hidden: np.ndarray | None = None) -> Matches:
         """For reads on the reference's strand. See `SeedIndex.shortlists` for `hidden`."""
@@ -52,6 +62,7 @@ class Matcher:
             again = self.index.shortlists(covered.take(was_cut), hidden[was_cut])
             shortlists = shortlists.replaced(was_cut, again)
         distances, lengths, least = self.aligner.distances(covered, shortlists)
+        least[self.index.familiarity(covered) < self.least_familiarity * lengths] = UNALIGNED
         return Matches(covered, shortlists, distances, lengths, least)
 
     def are_reversed(self, reads: Sequences, orientation: str) -> np.ndarray:
@@ -63,6 +74,6 @@ class Matcher:
         is_reversed = opposite > same
         unclear = np.flatnonzero(np.maximum(same, opposite) <= 2 * np.minimum(same, opposite))
         if len(unclear):
-            same, opposite = (self.match(strand.take(unclear)).margins for strand in strands)
+            same, opposite = (self.match(strand.take(unclear)).matched for strand in strands)
             is_reversed[unclear] = opposite > same
         return is_reversed

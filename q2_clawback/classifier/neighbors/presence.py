@@ -1,7 +1,7 @@
 """The chance that the reference has a read's taxon at each rank, learnt from the reference itself.
 
-Pieces of its own sequences are classified with nothing, themselves, their species or their genus
-hidden. A logistic curve of the distance that is left then says how often a name holds.
+Pieces of its own sequences are classified with nothing, themselves, or one of their clades hidden.
+A logistic curve of the distance that is left then says how often a name holds.
 """
 
 from __future__ import annotations
@@ -22,13 +22,15 @@ from .posterior import likeliest
 PIECES = 1500
 SHORTEST_PIECE = 80
 # The world that confidence is true of: reads that equal a reference sequence, and reads of a new
-# strain, a new species and a new genus, in these proportions.
-KNOWN, NEW_STRAIN, NEW_SPECIES, NEW_GENUS = 1.25, 0.35, 1.0, 1.0
+# strain, species, genus and higher taxon, in these proportions.
+KNOWN, NEW_STRAIN, NEW_SPECIES, NEW_GENUS, NEW_HIGHER = 1.25, 0.35, 1.0, 1.0, 0.15
 # A species with one sequence does not show how its strains vary. They differ by this share.
 STRAIN_DISTANCE = 0.003
 # A reference that leaves most sequences without a species already offers unnamed taxa, which
 # compete in the posterior. New taxa then count for less, though not among reads this distant.
 DISTANT_FOR_SPECIES, DISTANT = 0.1, 0.25
+# No reference is taken to be so incomplete that its own sequences cannot be named.
+EXACT_MATCH = 0.75
 # The cautious default: the distance at which a species, a genus and so on up is as likely to be
 # new as known. It counts for as much as a reference of this many taxa.
 EVEN_ODDS = np.array([0.005, 0.04, 0.13, 0.18, 0.22, 0.25, 0.4])
@@ -71,6 +73,7 @@ class Presence:
         chances[single] += self.forgiven * (
             self._curves(0 * least[single], lengths[single]) - chances[single]
         )
+        chances[least == 0] = np.maximum(chances[least == 0], EXACT_MATCH)
         return np.minimum.accumulate(chances, axis=1)
 
     def _curves(self, least: np.ndarray, lengths: np.ndarray) -> np.ndarray:
@@ -113,7 +116,9 @@ def _trials(library: Library, matcher: Matcher, likelihood: Likelihood) -> Trial
         trial(NEW_STRAIN, ~is_alone, np.column_stack([entries, entries + 1]), False),
     ]
     species = species_level(taxa.titles) - 1
-    for share, rank in (NEW_SPECIES, species), (NEW_GENUS, max(species - 1, 0)):
+    genus = max(species - 1, 0)
+    higher = np.minimum(rng.integers(1, max(genus, 2), PIECES), genus)
+    for share, rank in (NEW_SPECIES, species), (NEW_GENUS, genus), (NEW_HIGHER, higher):
         trials.append(
             trial(share, taxa.is_named[taxon, rank], library.clade_of(entries, rank), True)
         )

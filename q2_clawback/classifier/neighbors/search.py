@@ -53,6 +53,8 @@ class SeedIndex:
         self.size, self.sparseness = len(entries), 2
         while entries.lengths.sum() > DENSE_LETTERS * self.sparseness / 2:
             self.sparseness *= 2
+        # What a base adds to `familiarity` by being in one block alone.
+        self.own_familiarity = np.log(2) / self.sparseness
         room = np.empty(entries.lengths.max() + 1, np.uint32)
         self.bounds = np.zeros(SEEDS + 1, np.uint32)
         self.blocks, self.masks = np.empty(0, np.uint32), np.empty(0, np.uint64)
