@@ -26,6 +26,11 @@ def compiled(function: Callable | None = None, **options: Any) -> Any:
     return dispatcher
 
 
+# For code that allocates no array. Counting references to shared arrays is slow, and makes threads
+# wait for each other.
+kernel = partial(compiled, _nrt=False)
+
+
 @cache
 def _fingerprint(module: Path) -> str:
     """Of a module and all that it imports from the package: numba watches only the module."""

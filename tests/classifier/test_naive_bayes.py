@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from numba import TypingError, njit
 
 from examples.greengenes import v4_region
-from q2_clawback.classifier.methods import fit
+from q2_clawback.classifier import methods
+from q2_clawback.classifier.assessment import UNIFORM
+from q2_clawback.classifier.naive_bayes.assessment import NaiveBayesClassifier
 from q2_clawback.classifier.naive_bayes.lanes import LANES, largest_sum
 from q2_clawback.classifier.stock.pipelines import import_pipeline
 from q2_clawback.machine import thread_count
@@ -23,6 +25,10 @@ from tests.support.oracles import (
     stock_calls,
     stock_pipeline,
 )
+
+
+def fit(reference):
+    return methods.fit(reference, "naive-bayes")
 
 
 @pytest.fixture(scope="module")
@@ -87,7 +93,9 @@ def test_calls_are_the_stock_classifiers(model, training, reads, weights, confid
 )
 def test_a_classifier_keeps_its_own_settings(training, reads, options):
     pipeline = stock_pipeline(training[:200], **options)
-    calls = classify(import_pipeline(pipeline), pack(reads), orientation="same")
+    calls = classify(
+        NaiveBayesClassifier(import_pipeline(pipeline), False), pack(reads), orientation="same"
+    )
     assert_stock_calls(calls, pipeline, reads, 0.7)
 
 
@@ -110,7 +118,7 @@ def test_a_call_depends_on_its_read_alone(model, reads, seed, threads, batch_siz
     expected = classify(model, pack(reads))
     chosen = np.random.default_rng(seed).choice(len(reads), 300)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(model, "batch_size", batch_size)
+        patch.setattr(model.model, "batch_size", batch_size)
         calls = classify(model, pack(reads).take(chosen), threads=threads)
     assert calls.labels().tolist() == expected.labels()[chosen].tolist()
     assert calls.confidence.tolist() == expected.confidence[chosen].tolist()
@@ -118,7 +126,7 @@ def test_a_call_depends_on_its_read_alone(model, reads, seed, threads, batch_siz
 
 def test_many_priors_give_what_each_gives_alone(model, reads, weights):
     together = model.assess(pack(reads), "same").calls(
-        [None, class_weights(weights).prior(model.taxa)], 0.7
+        [UNIFORM, class_weights(weights).fitted_to(model.taxa).prior("weights")], 0.7
     )
     for calls, own in zip(together, [None, weights]):
         alone = classify(model, pack(reads), own, orientation="same")
@@ -158,6 +166,17 @@ def test_confidence_is_summed_by_lineage_when_a_label_is_a_prefix():
     calls = classify(fit(reference_of(frame)), pack([chimera]))
     assert calls.labels().tolist() == ["k__Bacteria; p__Firmicutes; g__Primus"]
     assert calls.confidence[0] == pytest.approx(posterior.filter(like="Primus").sum(), abs=1e-5)
+
+
+def test_shared_ties_are_what_pooling_the_weights_gives_in_scikit_learn(training):
+    rows = [(f"k;g{n // 3};s{n}", training.sequence.iloc[n // 4]) for n in range(24)]
+    frame = pd.DataFrame(rows, columns=["taxon", "sequence"]).rename(index=str)
+    weights = pd.Series(np.random.default_rng(0).dirichlet(np.ones(24)), frame.taxon)
+    read = frame.sequence.iloc[0]
+    pooled = weights.mask((frame.sequence == read).to_numpy(), weights[:4].mean())
+    calls = classify(fit(reference_of(frame)), pack([read]), weights, ties="share")
+    assert calls.labels()[0] == "k;g0"
+    assert_stock_calls(calls, stock_pipeline(frame, pooled), [read], 0.7)
 
 
 def test_progress_reaches_its_total(model, reads):

@@ -24,6 +24,7 @@ from tests.support.oracles import (
 )
 
 STOCK = feature_classifier.actions
+AS_STOCK = {"method": "naive-bayes"}
 
 
 @pytest.fixture(scope="module")
@@ -67,21 +68,27 @@ def assert_same_calls(results, expected):
 @pytest.mark.parametrize("n_jobs", [1, 2, 0, -1, "auto"])
 def test_classify_from_a_reference(clawback, reads, reference, weights, expected, n_jobs):
     shuffled = weights_artifact(weights.sample(frac=1, random_state=0))
-    found = clawback.classify(reads, **reference, class_weight=shuffled, n_jobs=n_jobs)
+    found = clawback.classify(reads, **reference, class_weight=shuffled, n_jobs=n_jobs, **AS_STOCK)
     assert_same_calls(found, expected)
 
 
 def test_a_classifier_brings_its_weights_unless_others_replace_them(
     clawback, reads, reference, weights, bespoke, expected
 ):
-    assert_same_calls(clawback.classify(reads, classifier=bespoke), expected)
+    assert_same_calls(clawback.classify(reads, classifier=bespoke, **AS_STOCK), expected)
     flat = weights_artifact(weights * 0 + 1 / len(weights))
-    replaced = clawback.classify(reads, classifier=bespoke, class_weight=flat, confidence="disable")
-    assert_same_calls(replaced, clawback.classify(reads, **reference, confidence="disable"))
+    replaced = clawback.classify(
+        reads, classifier=bespoke, class_weight=flat, confidence="disable", **AS_STOCK
+    )
+    assert_same_calls(
+        replaced, clawback.classify(reads, **reference, confidence="disable", **AS_STOCK)
+    )
 
 
 def test_plain_python_calls_take_the_usual_views(reads, bespoke, expected):
-    calls = q2_clawback.classify(reads.view(pd.Series), classifier=bespoke.view(Pipeline))
+    calls = q2_clawback.classify(
+        reads.view(pd.Series), classifier=bespoke.view(Pipeline), **AS_STOCK
+    )
     assert calls.Taxon.to_dict() == expected.classification.view(pd.Series).to_dict()
 
 
@@ -105,7 +112,7 @@ def test_fitted_and_reweighted_classifiers_are_the_stock_one(
         assert_same_calls(
             STOCK.classify_sklearn(reads, classifier, read_orientation="same"), expected
         )
-        assert_same_calls(clawback.classify(reads, classifier=classifier), expected)
+        assert_same_calls(clawback.classify(reads, classifier=classifier, **AS_STOCK), expected)
 
 
 def test_a_renamed_taxon_is_refused(clawback, reads):
@@ -123,7 +130,9 @@ def test_a_renamed_taxon_is_refused(clawback, reads):
 def test_weights_of_extra_taxa_are_dropped(clawback, reads, reference, weights, expected):
     superset = pd.concat([pd.Series({"k__Other": 0.5}), weights / 2])
     tight = weights_artifact(superset.rename(lambda label: label.replace("; ", ";")))
-    assert_same_calls(clawback.classify(reads, **reference, class_weight=tight), expected)
+    assert_same_calls(
+        clawback.classify(reads, **reference, class_weight=tight, **AS_STOCK), expected
+    )
 
 
 def test_several_columns_of_weights_are_refused(clawback, reads, reference, weights):

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...compiled import compiled
+from ...compiled import kernel
 from ...sequences.packed import Sequences
 from ...sequences.reference import Reference
 from .seeds import CODE_OF, SEED, SEEDS, seeds_of
@@ -24,7 +24,8 @@ class Library:
     def __init__(self, reference: Reference) -> None:
         self.taxa, self._ids = reference.taxa, reference.sequences.ids
         given, place = reference.sequences, self.taxa.place[reference.taxon_of]
-        prefixes, hashes = _keys(given.letters, given.starts, given.stops)
+        prefixes, hashes = np.zeros((2, len(given)), np.int64)
+        _keys(*given.arrays, prefixes, hashes)
         self._order = order = np.lexsort((hashes, prefixes, place))
         is_first = np.append(True, (np.diff(place[order]) != 0) | (np.diff(hashes[order]) != 0))
         self._firsts = np.flatnonzero(is_first)
@@ -78,12 +79,15 @@ def _within_region(sequences: Sequences) -> Sequences:
     return Sequences(sequences.ids, sequences.letters, starts, stops)
 
 
-@compiled
+@kernel
 def _keys(
-    letters: np.ndarray, starts: np.ndarray, stops: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+    letters: np.ndarray,
+    starts: np.ndarray,
+    stops: np.ndarray,
+    prefixes: np.ndarray,
+    hashes: np.ndarray,
+) -> None:
     """A sample of each sequence's first letters, so that like ones sort together, and its hash."""
-    prefixes, hashes = np.zeros(len(starts), np.int64), np.zeros(len(starts), np.int64)
     for sequence in range(len(starts)):
         own, digest = letters[starts[sequence] : stops[sequence]], 0
         for letter in own:
@@ -91,4 +95,3 @@ def _keys(
         hashes[sequence] = digest
         for place in range(0, min(len(own), 124), 4):
             prefixes[sequence] = prefixes[sequence] << 2 | own[place] >> 1 & 3
-    return prefixes, hashes

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...compiled import compiled, set_bits
+from ...compiled import kernel, set_bits
 from .alignment import UNALIGNED
 from .library import Library
 from .matching import Matches
@@ -77,13 +77,21 @@ class Likelihood:
             self.chance,
             self.variety,
         )
-        _weigh_taxa(*reads.arrays, *shortlists[:2], distances, matches.least, *taxa, *found)
+        _weigh_taxa(
+            *reads.arrays,
+            *shortlists[:2],
+            distances,
+            matches.least,
+            *taxa,
+            *found,
+            np.zeros(WORDS // 64, np.uint64),
+        )
         return Candidates(
             found.bounds, *(column[: found.bounds[-1]].copy() for column in found[1:])
         )
 
 
-@compiled
+@kernel
 def _add_words(letters: np.ndarray, vocabulary: np.ndarray) -> None:
     word = 0
     for place in range(len(letters)):
@@ -91,7 +99,7 @@ def _add_words(letters: np.ndarray, vocabulary: np.ndarray) -> None:
         vocabulary[np.uint64(word >> 6)] |= np.uint64(place >= WORD - 1) << np.uint64(word & 63)
 
 
-@compiled
+@kernel
 def _learn_words(
     letters: np.ndarray,
     starts: np.ndarray,
@@ -108,7 +116,7 @@ def _learn_words(
             known[row] += set_bits(bits)
 
 
-@compiled
+@kernel
 def _weigh_taxa(
     letters: np.ndarray,
     starts: np.ndarray,
@@ -128,8 +136,9 @@ def _weigh_taxa(
     taxa: np.ndarray,
     likelihoods: np.ndarray,
     tied: np.ndarray,
+    words: np.ndarray,
 ) -> None:
-    words, used = np.zeros(WORDS // 64, np.uint64), 0
+    used = 0
     for read in range(len(starts)):
         least = leasts[read]
         words[:] = 0

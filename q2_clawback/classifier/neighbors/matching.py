@@ -8,8 +8,10 @@ import numpy as np
 
 from ...sequences.packed import Sequences
 from ...sequences.strands import reverse_complemented
-from .alignment import UNALIGNED, Aligner
+from .alignment import UNALIGNED, distances
+from .coverage import covered
 from .library import Library
+from .planes import lay_out
 from .search import SeedIndex, Shortlists
 
 # References hold a few stray sequences of other genes. A read that matches one is still off target
@@ -43,7 +45,7 @@ class Matches(NamedTuple):
 
 class Matcher:
     def __init__(self, library: Library) -> None:
-        self.index, self.aligner = SeedIndex(library.sequences), Aligner(library.sequences)
+        self.index, self.laid_out = SeedIndex(library.sequences), lay_out(library.sequences)
         sample = library.sequences.take(slice(None, None, len(library) // 500 + 1))
         shared = (
             self.index.familiarity(sample) / np.maximum(sample.lengths, 1)
@@ -55,15 +57,15 @@ class Matcher:
         """For reads on the reference's strand. See `SeedIndex.shortlists` for `hidden`."""
         hidden = np.zeros((len(reads), 2), np.int64) if hidden is None else hidden
         shortlists = self.index.shortlists(reads, hidden)
-        covered = self.aligner.covered(reads, shortlists)
-        was_cut = covered.lengths < reads.lengths
+        cut = covered(reads, shortlists, self.laid_out)
+        was_cut = cut.lengths < reads.lengths
         if was_cut.any():
             # Seeds from the rest of the read must not choose its neighbours.
-            again = self.index.shortlists(covered.take(was_cut), hidden[was_cut])
+            again = self.index.shortlists(cut.take(was_cut), hidden[was_cut])
             shortlists = shortlists.replaced(was_cut, again)
-        distances, lengths, least = self.aligner.distances(covered, shortlists)
-        least[self.index.familiarity(covered) < self.least_familiarity * lengths] = UNALIGNED
-        return Matches(covered, shortlists, distances, lengths, least)
+        edits, lengths, least = distances(cut, shortlists, self.laid_out)
+        least[self.index.familiarity(cut) < self.least_familiarity * lengths] = UNALIGNED
+        return Matches(cut, shortlists, edits, lengths, least)
 
     def are_reversed(self, reads: Sequences, orientation: str) -> np.ndarray:
         """The strand with the more familiar seeds wins, or else the one that aligns better."""

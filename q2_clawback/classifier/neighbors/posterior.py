@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...compiled import compiled
+from ...compiled import kernel
 from ...taxonomy import Taxonomy
 from ..assessment import Prior
 from .likelihood import Candidates
@@ -37,7 +37,7 @@ def likeliest(
     return taxon, by_rank
 
 
-@compiled
+@kernel
 def _apply_weights(
     bounds: np.ndarray,
     likelihoods: np.ndarray,
@@ -64,7 +64,7 @@ def _apply_weights(
             weights[place] /= total
 
 
-@compiled
+@kernel
 def _descend(
     bounds: np.ndarray,
     taxa: np.ndarray,

@@ -20,7 +20,7 @@ from .matching import Matcher
 from .posterior import likeliest
 
 PIECES = 1500
-SHORTEST_PIECE = 80
+SHORTEST_PIECE, LONGEST_PIECE = 80, 2000
 # The world that confidence is true of: reads that equal a reference sequence, and reads of a new
 # strain, species, genus and higher taxon, in these proportions.
 KNOWN, NEW_STRAIN, NEW_SPECIES, NEW_GENUS, NEW_HIGHER = 1.25, 0.35, 1.0, 1.0, 0.15
@@ -94,7 +94,10 @@ def _trials(library: Library, matcher: Matcher, likelihood: Likelihood) -> Trial
     taxa, rng = library.taxa, np.random.default_rng(0)
     turns = (np.arange(PIECES) + 0.5) / PIECES * library.copies.sum()
     entries = np.searchsorted(np.cumsum(library.copies), turns)
-    pieces, taxon = _pieces(library.sequences.take(entries), rng), library.taxon_of[entries]
+    pieces, taxon = (
+        _pieces(library.sequences.take(entries).trimmed(LONGEST_PIECE), rng),
+        library.taxon_of[entries],
+    )
     is_alone = np.bincount(library.taxon_of)[taxon] == 1
 
     def trial(share: float, chosen: np.ndarray, hidden: np.ndarray, is_new: bool) -> Trials:

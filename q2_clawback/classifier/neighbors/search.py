@@ -16,7 +16,7 @@ from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
-from ...compiled import are_arrays, compiled, set_bits
+from ...compiled import are_arrays, kernel, set_bits
 from ...sequences.packed import Sequences
 from .seeds import SEEDS, seeds_of
 
@@ -59,17 +59,21 @@ class SeedIndex:
         self.bounds = np.zeros(SEEDS + 1, np.uint32)
         self.blocks, self.masks = np.empty(0, np.uint32), np.empty(0, np.uint64)
         arguments = *entries.arrays, self.sparseness, room
-        _post(*arguments, self.bounds[1:], self.blocks, self.masks)
+        _post(*arguments, self.bounds[1:], self.blocks, self.masks, np.zeros(SEEDS, np.uint32))
         self.commonness = np.log1p(self.bounds[1:], dtype=np.float32)
         np.cumsum(self.bounds, out=self.bounds)
         self.blocks, self.masks = (
             np.zeros(self.bounds[-1], kind) for kind in (np.uint32, np.uint64)
         )
-        _post(*arguments, self.bounds[:-1].copy(), self.blocks, self.masks)
+        _post(
+            *arguments, self.bounds[:-1].copy(), self.blocks, self.masks, np.zeros(SEEDS, np.uint32)
+        )
 
     def familiarity(self, reads: Sequences) -> np.ndarray:
         """How common each read's seeds are in the reference, which hints at its strand."""
-        return _sum_over_seeds(*reads.arrays, self.sparseness, _room(reads), self.commonness)
+        sums = np.zeros(len(reads))
+        _sum_over_seeds(*reads.arrays, self.sparseness, _room(reads), self.commonness, sums)
+        return sums
 
     def shortlists(self, reads: Sequences, hidden: np.ndarray) -> Shortlists:
         """`hidden` has, for each read, the first and the end of the entries that it may not see."""
@@ -88,6 +92,9 @@ class SeedIndex:
             votes,
             np.empty(len(votes), np.uint32),
             *lists,
+            votes.ravel(),
+            np.zeros(BLOCK, np.uint8),
+            np.zeros(MOST_VOTES, np.int32),
         )
         return Shortlists(lists.bounds, *(one[: lists.bounds[-1]] for one in lists[1:]))
 
@@ -150,7 +157,7 @@ def _raise_peaks(typing: Any, votes: Any, block: Any, peaks: Any) -> Any:
         return types.void(votes, types.intp, peaks), generate
 
 
-@compiled
+@kernel
 def _post(
     letters: np.ndarray,
     starts: np.ndarray,
@@ -160,9 +167,9 @@ def _post(
     ends: np.ndarray,
     blocks: np.ndarray,
     masks: np.ndarray,
+    last_block: np.ndarray,
 ) -> None:
     """Advance each seed's end once for every block that has it, and post it if there is room."""
-    last_block = np.zeros(SEEDS, np.uint32)
     for entry in range(len(starts)):
         block, bit = entry // BLOCK, ONE << np.uint64(entry % BLOCK)
         for seed in seeds[: seeds_of(letters[starts[entry] : stops[entry]], sparseness, seeds)]:
@@ -173,7 +180,7 @@ def _post(
                 masks[ends[seed] - 1] |= bit
 
 
-@compiled
+@kernel
 def _sum_over_seeds(
     letters: np.ndarray,
     starts: np.ndarray,
@@ -181,17 +188,16 @@ def _sum_over_seeds(
     sparseness: int,
     seeds: np.ndarray,
     values: np.ndarray,
-) -> np.ndarray:
-    sums = np.zeros(len(starts), np.float64)
+    sums: np.ndarray,
+) -> None:
     for read in range(len(starts)):
         total = 0.0
         for seed in seeds[: seeds_of(letters[starts[read] : stops[read]], sparseness, seeds)]:
             total += values[seed]
         sums[read] = total
-    return sums
 
 
-@compiled
+@kernel
 def _search(
     letters: np.ndarray,
     starts: np.ndarray,
@@ -207,22 +213,26 @@ def _search(
     ends: np.ndarray,
     entries: np.ndarray,
     counts: np.ndarray,
+    by_entry: np.ndarray,
+    peaks: np.ndarray,
+    sizes: np.ndarray,
 ) -> None:
-    by_entry, peaks = votes.reshape(votes.size), np.zeros(BLOCK, np.uint8)
     for read in range(len(starts)):
         found = seeds_of(letters[starts[read] : stops[read]], sparseness, seeds)
         if found > MOST_VOTES:
             for place in range(MOST_VOTES):
                 seeds[place] = seeds[place * found // MOST_VOTES]
             found = MOST_VOTES
-        # The longest list that may be read: double it for as long as the budget lasts.
-        longest, cost, used = 8, 0, 0
-        while longest < len(votes) and (cost <= BUDGET or used < FEWEST_VOTES):
+        for place in range(found):
+            sizes[place] = bounds[seeds[place] + 1] - bounds[seeds[place]]
+        # The longest list that may be read grows until the budget is spent.
+        longest, cost, used = 16, 0, 0
+        while cost <= BUDGET or used < FEWEST_VOTES:
             longest, cost, used = longest * 3 // 2, 0, 0
-            for seed in seeds[:found]:
-                size = np.int64(bounds[seed + 1] - bounds[seed])
-                cost += size * (size <= longest)
-                used += (size <= longest) & (size > 0)
+            for size in sizes[:found]:
+                cost, used = cost + size * (size <= longest), used + (0 < size <= longest)
+            if longest >= len(votes):
+                break
         for seed in seeds[:found]:
             if bounds[seed + 1] - bounds[seed] <= longest:
                 for posting in range(bounds[seed], bounds[seed + 1]):
@@ -271,7 +281,7 @@ def _search(
         by_entry[:] = 0
 
 
-@compiled
+@kernel
 def _count(votes: np.ndarray, blocks: np.ndarray, bar: int) -> int:
     count = 0
     for block in blocks:

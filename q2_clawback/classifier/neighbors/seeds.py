@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...compiled import compiled
+from ...compiled import kernel
 
 # Long enough to be rare among a million, and short enough to survive at 80% identity.
 SEED = 10
@@ -14,7 +14,7 @@ CODE_OF = np.full(256, UNKNOWN, np.uint8)
 CODE_OF[list(b"ACGT")] = range(4)
 
 
-@compiled
+@kernel
 def seeds_of(letters: np.ndarray, sparseness: int, out: np.ndarray) -> int:
     """Write the seeds to `out`, and count them. Their hash picks one k-mer in `sparseness`, a
     power of 2, so that the same are picked everywhere. None spans a degenerate letter."""
