@@ -37,13 +37,8 @@ TARGETS = ("gtdb89-v4", "refseq-16s V4", "refseq-16s V3-V4", "refseq-16s", "unit
 METHODS = {"stock": NAIVE_BAYES, "default": "auto"}
 THRESHOLDS = (0.01, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, CONFIDENCE, 0.8, 0.9, 0.95, 0.99, 0.9999)
 BINS = {"0.7": (0.65, 0.75), "0.9": (0.85, 0.95), "0.99": (0.98, 1.01)}
-MOCKS = {
-    "mock-3": "gg97-v4",
-    "mock-12": "gg97-v4",
-    "mock-13": "gg97-v4",
-    "mock-19": "gg97-v4",
-    "mock-9": "unite-its",
-}
+# mock-9, of ITS, has a truth for one variant only.
+MOCKS = ("mock-3", "mock-12", "mock-13", "mock-19")
 
 
 def cell(rates) -> str:
@@ -240,7 +235,7 @@ def mocks() -> None:
         table = Counts.read_biom(str(folder / "table.biom"))
         counts, taxa = pd.Series(table.feature_totals, table.features)[reads.ids], truth[reads.ids]
         shares = counts / counts.groupby(taxa).transform("sum") / taxa.nunique()
-        calls = names(fit(reference_named(MOCKS[mock]), method).assess(reads))
+        calls = names(fit(reference_named("gg97-v4"), method).assess(reads))
         return np.array(judged(taxa.to_numpy(), calls)) @ shares.to_numpy()
 
     found = {mock: [rates(mock, method) for method in METHODS.values()] for mock in MOCKS}

@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 
 from examples import greengenes
-from q2_clawback.classifier import engine
+from q2_clawback.classifier.methods import NAIVE_BAYES, fit
 from q2_clawback.classifier.naive_bayes.model import NaiveBayes
-from q2_clawback.classifier.priors import align_weights, log_weights
 from q2_clawback.sequences.packed import Sequences
 from q2_clawback.taxonomy import ranks
-from tests.support.oracles import frame_of, pack, stock_calls, stock_pipeline
+from tests.support.oracles import classify, frame_of, pack, stock_calls, stock_pipeline
 
 from .inputs import all_variants
 from .pooled import DATA, load_reference, load_weights
@@ -42,10 +41,10 @@ def differences(
 ) -> list[object]:
     same_name = ours.Taxon.to_numpy() == stock.Taxon.to_numpy()
     gaps = abs(ours.Confidence.to_numpy() - stock.Confidence.to_numpy())
-    lineages = set(map(ranks, model.tree.labels))
+    lineages = set(map(ranks, model.taxa))
     has_prefix = any(one[:depth] in lineages for one in lineages for depth in range(1, len(one)))
-    prior = 0 if weights is None else log_weights(align_weights(weights, model.tree.labels))
-    taxa, causes = np.arange(len(model.tree)), [0] * 5
+    prior = model.log_priors(None if weights is None else weights[model.taxa.labels].to_numpy())
+    taxa, causes = np.arange(len(model.taxa)), [0] * 5
     for index in np.flatnonzero(~same_name | (gaps > 1e-4)):
         read = pack([reads[index]])
         if not model.settings.are_readable(read)[0]:
@@ -78,16 +77,16 @@ def cases(rng: np.random.Generator):
     mock = Sequences.read_fasta(DATA / "mocks/mock-9/seqs.fasta")
     its = [letters for _, letters in (*mock.records(), *reference.sequences.records())][:3000]
     reads = [*its, *(read[:150] for read in its), *with_degenerates(its[:1000], rng)]
-    weights = pd.Series(rng.dirichlet(np.full(len(reference.taxa), 0.1)), reference.taxa)
+    weights = pd.Series(rng.dirichlet(np.full(len(reference.taxa), 0.1)), reference.taxa.labels)
     yield "unite-its", reference, weights, reads
 
 
 def rows():
     for name, reference, bespoke, reads in cases(np.random.default_rng(0)):
-        model = engine.fit(reference)
+        model = fit(reference, NAIVE_BAYES)
         for kind, weights in [("uniform", None), ("bespoke", bespoke)]:
             pipeline = stock_pipeline(frame_of(reference), weights)
-            calls = engine.classify(model, pack(reads), weights, THRESHOLD, "same")
+            calls = classify(model, pack(reads), weights, THRESHOLD, "same")
             ours, stock = (
                 pd.DataFrame({"Taxon": labels, "Confidence": confidence})
                 for labels, confidence in (
@@ -96,7 +95,7 @@ def rows():
                 )
             )
             del pipeline
-            yield [name, kind, *differences(ours, stock, reads, model, weights)]
+            yield [name, kind, *differences(ours, stock, reads, model.model, weights)]
 
 
 def main() -> None:

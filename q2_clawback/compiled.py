@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import logging
 import re
 from contextlib import suppress
 from functools import cache, partial
@@ -41,6 +42,11 @@ def _fingerprint(module: Path) -> str:
     return hashlib.sha256(source).hexdigest()[:16]
 
 
+@cache
+def _announce() -> None:
+    logging.getLogger(__name__).info("Compiling for this machine: a few seconds, this time only.")
+
+
 class _Cache(FunctionCache):
     """A damaged file or a full disk costs only the time to compile again."""
 
@@ -55,9 +61,13 @@ class _Cache(FunctionCache):
 
     def load_overload(self, *arguments: Any) -> Any:
         try:
-            return super().load_overload(*arguments)
+            found = super().load_overload(*arguments)
         except Exception:
-            return self._remove_files()
+            found = None
+            self._remove_files()
+        if found is None:
+            _announce()
+        return found
 
     def save_overload(self, *arguments: Any) -> None:
         try:

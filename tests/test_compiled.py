@@ -56,3 +56,9 @@ def test_a_full_disk_or_an_emptied_index_costs_only_the_compiling(toy):
     for index in toy.rglob("*.nbi"):
         index.write_bytes(b"")
     assert [answer_and_hits(toy), answer_and_hits(toy)] == [["2", "0"], ["2", "1"]]
+
+
+def test_the_user_is_told_of_compiling_once(toy):
+    listen = "import logging, sys; logging.basicConfig(level='INFO', stream=sys.stdout)\n"
+    assert " ".join(answer_and_hits(toy, listen)).count("Compiling for this machine") == 1
+    assert answer_and_hits(toy, listen) == ["2", "1"]

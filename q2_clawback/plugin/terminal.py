@@ -1,5 +1,6 @@
 """Notices and progress on the terminal, where q2cli's redirection of output cannot hide them."""
 
+import logging
 import os
 import sys
 from collections.abc import Iterator
@@ -17,6 +18,17 @@ def say(line: str) -> None:
     if not sys.stderr.isatty():
         with suppress(OSError), open("/dev/tty", "w", errors="replace") as terminal:
             print(line, file=terminal)
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+# Compiling starts wherever a function is first called, out of reach of a progress callback.
+_compiling = logging.getLogger("q2_clawback.compiled")
+_compiling.setLevel(logging.INFO)
+_compiling.addHandler(_Notices())
 
 
 @contextmanager

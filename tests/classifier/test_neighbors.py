@@ -77,7 +77,7 @@ def test_a_unique_exact_match_beats_any_mismatch(holder, rival):
 
 
 def test_no_weight_takes_a_read_from_the_only_species_that_has_it():
-    members = {"g;rare": [GENE], "g;common": [variant(1), variant(2, 1)]}
+    members = {"g;rare": [GENE], "g;common": [variant(1, seed) for seed in range(50)]}
     assert names(members, [GENE], {"g;rare": 1e-12, "g;common": 1}) == ["g;rare"]
 
 

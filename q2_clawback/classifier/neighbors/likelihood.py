@@ -13,7 +13,7 @@ from .matching import Matches
 from .seeds import CODE_OF
 
 # Fitted to held-out Greengenes sequences. docs/classifying.md has the formula and the reasons.
-DISTANCE = 3.5
+DISTANCE = 3.7
 TYPICALITY = 1.9
 SUPPORT = 0.5
 VARIETY = 1.4
@@ -28,8 +28,6 @@ WORDS = 4**WORD
 WORDS_PER_DIFFERENCE = 0.75 * WORD
 # A taxon this far behind on distance alone is no candidate.
 HOPELESS = 10.0
-# With equal weights, all inexact taxa together have no more than these odds against an exact one.
-INEXACT_ODDS = 0.05
 
 
 class Candidates(NamedTuple):
@@ -143,22 +141,20 @@ def _weigh_taxa(
         least = leasts[read]
         words[:] = 0
         _add_words(letters[starts[read] : stops[read]], words)
-        end, weakest_tie, others = listed[read], np.inf, 0.0
+        end = listed[read]
         while end < listed[read + 1] and least < UNALIGNED:
             first, taxon, nearest = end, taxon_of[entries[end]], UNALIGNED
             while end < listed[read + 1] and taxon_of[entries[end]] == taxon:
                 nearest, end = min(nearest, distances[end]), end + 1
             score = -DISTANCE * (np.sqrt(nearest + 1) - np.sqrt(least + 1))
             row, unknown = row_of[taxon], float(nearest)
-            if score < -HOPELESS or (row < 0 and nearest > least == 0):
+            # An exact match rules out every taxon without one, whatever the weights.
+            if score < -HOPELESS or nearest > least == 0:
                 continue
             if row >= 0:
                 missing, like, support = 0, 0.0, 0.0
                 for place in range(len(words)):
                     missing += set_bits(words[place] & ~vocabularies[row, place])
-                # An exact match rules out every taxon that has never shown a part of the read.
-                if missing and nearest > least == 0:
-                    continue
                 unknown = min(missing / WORDS_PER_DIFFERENCE + chance[row] * nearest, nearest)
                 for pair in range(first, end):
                     closeness = np.exp((nearest - distances[pair]) / BANDWIDTH)
@@ -168,10 +164,5 @@ def _weigh_taxa(
                 score += SUPPORT * np.log(support) + variety[row] if least else 0.0
             likelihood = np.exp(score - DISTANCE * (np.sqrt(unknown + 1) - np.sqrt(least + 1)))
             taxa[used], likelihoods[used], tied[used] = taxon, likelihood, nearest == least
-            weakest_tie = min(weakest_tie, likelihood) if nearest == least else weakest_tie
-            others += likelihood * (nearest > least)
             used += 1
         bounds[read + 1] = used
-        if least == 0 and others > INEXACT_ODDS * weakest_tie:
-            for place in range(bounds[read], used):
-                likelihoods[place] *= 1.0 if tied[place] else INEXACT_ODDS * weakest_tie / others

@@ -10,7 +10,7 @@ from ..assessment import Prior
 from .likelihood import Candidates
 
 # The likelihood was fitted together with this power of the weights.
-SHARPNESS = 1.3
+SHARPNESS = 1.4
 # Weights are never known well enough to stand against a read's nearest taxa at longer odds.
 SUREST_WEIGHTS = 1e4
 
