@@ -1,20 +1,31 @@
 """blend-weights, and the steps that it is made of."""
 
+from functools import partial
+
 import biom
+import numpy as np
 import pandas as pd
 from q2_types.feature_data import DNAFASTAFormat
 from q2_types.feature_table import BIOMV210Format
 from qiime2.plugin import List, Visualization
 
-from ..weights.tally import (
-    MAX_UNMATCHED,
-    check_max_unmatched,
-    merge_tables,
-)
+from ..messages import percent
+from ..weights.class_weights import completed_sets
+from ..weights.tally import MAX_UNMATCHED, check_max_unmatched, summed
 from .registration import action
 from .steps import Steps
-from .taxon_counts import PARTITION_ARGUMENTS, assessed_variants
-from .views import ClawbackWeights, as_counts, as_reference, as_weights, set_names, weights_table
+from .taxon_counts import PARTITION_ARGUMENTS, counted, variants_of
+from .terminal import hushed, say
+from .views import (
+    ClawbackWeights,
+    as_counts,
+    as_reference,
+    as_weights,
+    say_accounts,
+    set_names,
+    view_reference,
+    weights_table,
+)
 from .vocabulary import CLASS_WEIGHT, Argument, Table
 
 ARGUMENTS = {
@@ -40,15 +51,28 @@ def blend_weights(  # type: ignore[no-untyped-def]
 
     For samples whose habitat has no weights, or is in doubt. Finds the mixture of the given
     weights that best explains your reads, keeps a small share for every habitat, and shows the
-    mixture. Blend the samples of one habitat at a time.
+    mixture and how well it fits. Blend the samples of one habitat at a time.
     """
+    from ..weights.blend import Fit
+
     check_max_unmatched(max_unmatched)
     labels, steps = set_names(labels, len(class_weights)), Steps(ctx)
     inputs = class_weights, reference_sequences, reference_taxonomy
-    counts = steps.in_parts(
-        "_count_habitats", num_partitions, samples, *inputs, representative_sequences, n_jobs=n_jobs
-    )
-    weights, mixture = steps.run("_mix_weights", counts, *inputs, max_unmatched)
+    view_reference(reference_sequences, reference_taxonomy)
+    with hushed():
+        counts = steps.in_parts(
+            "_count_habitats",
+            num_partitions,
+            samples,
+            *inputs,
+            representative_sequences,
+            n_jobs=n_jobs,
+        )
+        weights, mixture = steps.run("_mix_weights", counts, *inputs, max_unmatched)
+    say_accounts(weights)
+    fit = Fit.of(mixture.view(pd.DataFrame))
+    if fit.is_poor:
+        say(f"The blend fits poorly: no set expects {percent(fit.unexpected_share)} of the reads.")
     return weights, steps.run("_summarize_blend", mixture, labels)
 
 
@@ -64,13 +88,13 @@ def _count_habitats(
     n_jobs: int = 1,
 ) -> biom.Table:
     """Divide each variant's reads between habitats, by how likely it is in each."""
-    from ..weights.blend import fitted_sets, split_by_habitat
+    from ..weights.blend import split_by_habitat
 
     reference = as_reference(reference_sequences, reference_taxonomy)
-    sets = fitted_sets([*map(as_weights, class_weights)], reference.taxa)
-    inputs = samples, representative_sequences, reference, n_jobs, partition, num_partitions
-    with assessed_variants(*inputs) as (counts, assessed, _):
-        return split_by_habitat(counts, assessed, sets).to_biom()
+    sets = completed_sets([*map(as_weights, class_weights)], reference.taxa)
+    split = partial(split_by_habitat, habitats=np.array([one.shares for one, _ in sets]))
+    variants = variants_of(samples, representative_sequences, partition, num_partitions)
+    return counted(*variants, reference, n_jobs, split).to_biom()
 
 
 @action(ARGUMENTS, class_weight=CLASS_WEIGHT, mixture=ARGUMENTS["mixture"])
@@ -84,7 +108,7 @@ def _mix_weights(
     """Mix weights in the shares that best explain the reads."""
     from ..weights.blend import blend
 
-    split = merge_tables([*map(as_counts, habitat_counts)])
+    split = summed([*map(as_counts, habitat_counts)])
     taxa = as_reference(reference_sequences, reference_taxonomy).taxa
     weights, mixture = blend(split, [*map(as_weights, class_weights)], taxa, max_unmatched)
     return weights_table(weights), mixture

@@ -16,8 +16,8 @@ from .qiita import FETCH_ARGUMENTS, QIITA_PAPERS
 from .registration import action
 from .releases import ClassifierFormat, TaxonomicClassifier
 from .steps import Steps
-from .terminal import terminal_progress
-from .views import as_pipeline, view_reference
+from .terminal import hushed, terminal_progress
+from .views import as_pipeline, say_accounts, view_reference
 from .vocabulary import CLASS_WEIGHT, Argument
 
 ARGUMENTS = {
@@ -59,7 +59,8 @@ def assemble_weights_from_samples(
     samples, from more studies, make better weights.
     """
     job = _Job(locals())
-    return job.weigh(job.count(samples))
+    view_reference(*job.reference)
+    return job.weights(samples)
 
 
 @action(ARGUMENTS, QIITA_PAPERS, class_weight=CLASS_WEIGHT)
@@ -96,9 +97,7 @@ def assemble_weights_from_Qiita(
     """
     job = _Job(locals())
     through_sklearn = _needs_classify_sklearn(classifier, view_reference(*job.reference), engine)
-    samples = job.fetch()
-    count = job.count_through_sklearn if through_sklearn else job.count
-    return job.weigh(count(samples, classifier))
+    return job.weights(job.fetch(), classifier, through_sklearn)
 
 
 @action(
@@ -140,8 +139,9 @@ def fit_classifier_from_Qiita(
 
     check_exportable(view_reference(*job.reference))
     samples = job.fetch()
-    weights = job.weigh(job.count(samples))
-    return job.run("fit_classifier", *job.reference, weights), weights, samples
+    weights = job.weights(samples)
+    with hushed():
+        return job.run("fit_classifier", *job.reference, weights), weights, samples
 
 
 class _Job(Steps):
@@ -170,7 +170,7 @@ class _Job(Steps):
                 check_ids_are_sequences(peek_features(selection["context"], progress))
         return self.run("fetch_Qiita_samples", **selection)
 
-    def count(self, samples: Any, classifier: Any = None) -> list[Any]:
+    def count(self, samples: Any, classifier: Any) -> list[Any]:
         partitions, inputs = self.given["num_partitions"], (samples, *self.reference)
         return self.in_parts(
             "count_taxa",
@@ -195,9 +195,14 @@ class _Job(Steps):
         )
         return [self.run("count_taxa", *inputs, taxonomy_classification=names, **self.variants)]
 
-    def weigh(self, counts: list[Any]) -> Any:
+    def weights(self, samples: Any, classifier: Any = None, through_sklearn: bool = False) -> Any:
+        count = self.count_through_sklearn if through_sklearn else self.count
         names = "unobserved_weight", "normalise", "allow_weight_outside_reference", "max_unmatched"
-        return self.run("_weigh_taxa", counts, *self.reference, **self.own(*names, "prior_weight"))
+        with hushed():
+            inputs = count(samples, classifier), *self.reference
+            weights = self.run("_weigh_taxa", *inputs, **self.own(*names, "prior_weight"))
+        say_accounts(weights)
+        return weights
 
 
 def _needs_classify_sklearn(classifier: Any, reference: Reference, engine: str) -> bool:

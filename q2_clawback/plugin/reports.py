@@ -4,6 +4,7 @@ import pandas as pd
 from q2_types.feature_data import DNAFASTAFormat, FeatureData, Taxonomy
 from q2_types.feature_table import BIOMV210Format, FeatureTable, Frequency
 
+from ..weights.variants import check_not_transposed
 from .registration import action
 from .terminal import terminal_progress
 from .views import as_counts, as_reference, as_weights, set_names
@@ -79,6 +80,7 @@ def compare_classifications(
     reads = None
     if samples is not None:
         table = as_counts(samples)
+        check_not_transposed(table, weighted.index)
         reads = pd.Series(table.feature_totals, table.features)
     # As plain functions, actions also take a taxonomy's other usual view.
     calls = (c.to_frame("Taxon") if c.ndim == 1 else c for c in (baseline, weighted))

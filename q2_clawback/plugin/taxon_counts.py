@@ -1,8 +1,7 @@
 """The classifying steps of the pipelines: from a table of variants to a table of taxa."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from functools import partial
+from typing import Any, Optional
 
 import biom
 import numpy as np
@@ -12,26 +11,29 @@ from q2_types.feature_table import BIOMV210Format
 from qiime2.plugin import Choices, Int, Range, Str
 from scipy import sparse
 
-from ..classifier.assessment import LONGEST_READ, UNIFORM
+from ..classifier.assessment import LONGEST_READ, UNIFORM, Prior
 from ..classifier.methods import NAIVE_BAYES, fit
 from ..counts import Counts
 from ..machine import thread_count
-from ..progress import Progress
+from ..sequences.packed import Sequences
 from ..sequences.reference import Reference
+from ..weights.assessing import Counter, counted_in_runs
 from ..weights.from_counts import labels_of
 from ..weights.from_samples import divided, shared_counts
-from ..weights.tally import (
-    MAX_UNMATCHED,
-    UNMATCHED,
-    check_matched,
-    partition_of,
-    tally,
-)
+from ..weights.tally import MAX_UNMATCHED, UNMATCHED, check_matched, partition_of, tally
 from ..weights.variants import variant_sequences
 from .registration import action
 from .releases import ClassifierFormat, TaxonomicClassifier
 from .terminal import terminal_progress
-from .views import as_counts, as_pipeline, as_reference, as_representatives, as_weights, fasta_of
+from .views import (
+    as_counts,
+    as_pipeline,
+    as_reference,
+    as_representatives,
+    as_weights,
+    fasta_of,
+    fitted,
+)
 from .vocabulary import SHARED, Argument, Table
 
 PARTITION_ARGUMENTS = {
@@ -80,33 +82,37 @@ def count_taxa(
     if sum(source is not None for source in sources) > 1:
         raise ValueError("Give at most one of a classifier, a classification and prior weights.")
     reference = as_reference(reference_sequences, reference_taxonomy)
-    prior = (
-        UNIFORM
-        if prior_weight is None
-        else as_weights(prior_weight).fitted_to(reference.taxa).prior()
-    )
+    prior = prior_of(prior_weight, reference.taxa)
     is_forced = assignment == "forced" or taxonomy_classification is not None
-    inputs = samples, representative_sequences, reference, n_jobs, partition, num_partitions
-    with assessed_variants(*inputs, is_forced) as (counts, assessed, progress):
-        alike = assessed.on_target
-        if classifier is not None:
-            from ..classifier.stock.pipelines import best_taxa
+    variants = variants_of(samples, representative_sequences, partition, num_partitions)
+    run = partial(counted, *variants, reference, n_jobs, as_the_paper=is_forced)
+    if classifier is not None:
+        with as_pipeline(classifier) as pipeline:
+            return run(partial(_by_classifier, pipeline, is_forced, n_jobs)).to_biom()
+    if is_forced:
+        return run(partial(_forced, prior, taxonomy_classification)).to_biom()
+    return run(partial(shared_counts, prior=prior)).to_biom()
 
-            with as_pipeline(classifier) as pipeline:
-                best, names = best_taxa(
-                    pipeline, assessed.reads.take(alike), thread_count(n_jobs), progress, is_forced
-                )
-            return divided(
-                counts, sparse.identity(len(alike), format="csc")[:, alike] @ best, names
-            ).to_biom()
-        if not is_forced:
-            return shared_counts(counts, assessed, prior).to_biom()
-        labels = np.full(len(alike), UNMATCHED, object)
-        if taxonomy_classification is None:
-            labels[alike] = assessed.calls([prior], None)[0].labels()[alike]
-        else:
-            labels[alike] = labels_of(counts.features[alike], taxonomy_classification)
-    return tally(counts, labels).to_biom()
+
+def _by_classifier(
+    pipeline: Any, is_forced: bool, n_jobs: Any, counts: Counts, assessed: Any
+) -> Counts:
+    from ..classifier.stock.pipelines import best_taxa
+
+    alike, threads = assessed.on_target, thread_count(n_jobs)
+    with terminal_progress() as progress:
+        best, names = best_taxa(pipeline, assessed.reads.take(alike), threads, progress, is_forced)
+    return divided(counts, sparse.identity(len(alike), format="csc")[:, alike] @ best, names)
+
+
+def _forced(prior: Prior, names: Optional[pd.Series], counts: Counts, assessed: Any) -> Counts:
+    alike = assessed.on_target
+    labels = np.full(len(alike), UNMATCHED, object)
+    if names is None:
+        labels[alike] = assessed.calls([prior], None)[0].labels()[alike]
+    else:
+        labels[alike] = labels_of(counts.features[alike], names)
+    return tally(counts, labels)
 
 
 @action(sequences=Argument(FeatureData[Sequence], "The variants that were kept."))
@@ -120,26 +126,37 @@ def _screen_variants(
 ) -> DNAFASTAFormat:
     """Extract the variants that resemble the reference, each turned to its strand."""
     reference = as_reference(reference_sequences, reference_taxonomy)
-    inputs = samples, representative_sequences, reference, n_jobs
-    with assessed_variants(*inputs, as_the_paper=True) as (counts, found, _):
-        check_matched(counts, found.on_target, max_unmatched)
-        return fasta_of(found.reads.take(found.on_target))
+    counts, variants = variants_of(samples, representative_sequences)
+    with terminal_progress() as progress:
+        model = fit(reference, NAIVE_BAYES, progress, screens=True)
+        found = model.assess(variants, "auto", thread_count(n_jobs), progress)
+    check_matched(counts, found.on_target, max_unmatched)
+    return fasta_of(found.reads.take(found.on_target))
 
 
-@contextmanager
-def assessed_variants(
-    samples: Any,
-    representatives: Any,
-    reference: Reference,
-    n_jobs: Any,
-    partition: int = 1,
-    partitions: int = 1,
-    as_the_paper: bool = False,
-) -> Iterator[tuple[Counts, Any, Progress]]:
-    """The counts of the features that have reads, and their assessment."""
+def prior_of(weights: Any, taxa: Any) -> Prior:
+    return UNIFORM if weights is None else fitted(as_weights(weights), taxa).prior()
+
+
+def variants_of(
+    samples: Any, representatives: Any, partition: int = 1, partitions: int = 1
+) -> tuple[Counts, Sequences]:
+    """The counts and the sequences of the features that have reads."""
     counts = partition_of(as_counts(samples), partition, partitions)
     variants = variant_sequences(counts, as_representatives(representatives))
     variants.check_lengths(LONGEST_READ, "reads")
+    return counts, variants
+
+
+def counted(
+    counts: Counts,
+    variants: Sequences,
+    reference: Reference,
+    n_jobs: Any,
+    count: Counter,
+    as_the_paper: bool = False,
+) -> Counts:
+    """What `count` makes of the variants' assessment."""
     with terminal_progress() as progress:
         model = fit(reference, NAIVE_BAYES if as_the_paper else "auto", progress, screens=True)
-        yield counts, model.assess(variants, "auto", thread_count(n_jobs), progress), progress
+        return counted_in_runs(counts, variants, model, count, thread_count(n_jobs), progress)

@@ -12,8 +12,25 @@ from ..progress import Progress, silent
 BAR_FORMAT = "{l_bar}{bar}| {n:,}/{total:,} [{elapsed}<{remaining}]"
 
 
+# One entry for each pipeline that is speaking for its steps.
+_hushes: list[None] = []
+
+
+@contextmanager
+def hushed() -> Iterator[None]:
+    """Silence the steps of a pipeline, which would each say the same. It speaks for them."""
+    _hushes.append(None)
+    try:
+        yield
+    finally:
+        _hushes.pop()
+
+
 def say(line: str) -> None:
     """Tell the user something, in the log or notebook and on the terminal."""
+    # Parsl's workers run nothing but steps.
+    if _hushes or "PARSL_WORKER_RANK" in os.environ:
+        return
     print(line, file=sys.stderr)
     if not sys.stderr.isatty():
         with suppress(OSError), open("/dev/tty", "w", errors="replace") as terminal:

@@ -58,14 +58,14 @@ def transfer_weights(
             "Give both `--i-source-sequences` and `--i-source-taxonomy`, or neither to carry "
             "the weights by name."
         )
+    weights = as_weights(source_weight)
+    target = as_reference(reference_sequences, reference_taxonomy)
+    if source_sequences is None:
+        from ..weights.renaming import transfer_by_names
+
+        return weights_table(transfer_by_names(weights, target, unobserved_weight))
     from ..weights import transfer
 
-    weights, target = (
-        as_weights(source_weight),
-        as_reference(reference_sequences, reference_taxonomy),
-    )
-    if source_sequences is None:
-        return weights_table(transfer.transfer_by_names(weights, target, unobserved_weight))
     source = as_reference(source_sequences, source_taxonomy)
     with terminal_progress() as progress:
         carried = transfer.transfer_weights(

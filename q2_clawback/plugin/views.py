@@ -25,7 +25,8 @@ from ..weights.class_weights import ClassWeights
 from .terminal import say
 
 WEIGHT_COLUMN = "Weight"
-# Starts the BIOM id of our weights. The rest is JSON: the shotgun mark, and the accounts.
+# Starts the BIOM id of our weights. The rest is JSON: the shotgun mark, the accounts of the action
+# that made them, and those of earlier ones.
 MARK = "q2-clawback weights "
 
 
@@ -84,9 +85,20 @@ def as_weights(view: Any) -> ClassWeights:
         )
     if not table.matrix.sum() > 0:
         raise ValueError("Every class weight is zero. Make the weights again from samples.")
-    marks = json.loads(table.title.removeprefix(MARK)) if table.title.startswith(MARK) else {}
-    shotgun, history = marks.get("shotgun", False), tuple(marks.get("accounts", ()))
+    marks = _marks_of(table)
+    shotgun, history = marks["shotgun"], (*marks["history"], *marks["accounts"])
     return ClassWeights(Taxonomy(table.features), table.feature_totals, shotgun, history=history)
+
+
+def _marks_of(table: Counts) -> dict:
+    marks = json.loads(table.title.removeprefix(MARK)) if table.title.startswith(MARK) else {}
+    return {"shotgun": False, "history": [], "accounts": [], **marks}
+
+
+def say_accounts(weights: Any) -> None:
+    """For a pipeline: what the hushed step that made this artifact would have said."""
+    for line in _marks_of(as_counts(weights.view(BIOMV210Format)))["accounts"]:
+        say(line)
 
 
 def fitted(weights: ClassWeights, taxa: Taxonomy) -> ClassWeights:
@@ -119,7 +131,9 @@ def weights_table(weights: ClassWeights) -> ClawbackWeights:
     """Also tells the user the new accounts."""
     for line in weights.accounts:
         say(line)
-    marks = json.dumps({"shotgun": weights.shotgun, "accounts": weights.history + weights.accounts})
+    marks = json.dumps(
+        {name: getattr(weights, name) for name in ("shotgun", "history", "accounts")}
+    )
     return ClawbackWeights(
         weights.values[:, None], weights.taxa.labels, [WEIGHT_COLUMN], table_id=MARK + marks
     )

@@ -12,7 +12,7 @@ def average_weights(weights: Sequence[ClassWeights]) -> ClassWeights:
     """The mean by label, in the order and spelling of the first set. Each set has an equal say."""
     if not weights:
         raise ValueError("There are no weights to average. Give at least one set.")
-    taxa, aligned = weights[0].taxa, []
+    taxa, count = weights[0].taxa, len(weights)
     for number, one in enumerate(weights, start=1):
         account = one.onto(taxa)[1]
         unshared = [*account.lost.index, *account.unweighted]
@@ -22,5 +22,4 @@ def average_weights(weights: Sequence[ClassWeights]) -> ClassWeights:
                 f"{len(unshared):,} taxa are in only one of them, such as {few(unshared)}. Move "
                 "them to one reference with `qiime clawback transfer-weights`."
             )
-        aligned.append(one.fitted_to(taxa, f"Set {number} of the average"))
-    return mixed(aligned, np.full(len(weights), 1 / len(weights)))
+    return mixed(weights, np.full(count, 1 / count), taxa, f"Mean of {count:,} sets of weights")

@@ -13,7 +13,7 @@ from ..profiles.matching import Match
 from ..profiles.names import is_unclassified, parts_of
 from ..sequences.reference import Reference
 from ..taxonomy import split_prefix
-from .class_weights import Account
+from .account import Account
 
 MOST_MISSED = 0.5
 

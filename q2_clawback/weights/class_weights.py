@@ -2,36 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ..classifier.assessment import Prior
-from ..messages import few, percent
+from ..messages import few
 from ..taxonomy import Taxonomy
+from .account import Account, combined
 
 # Weights that lack this share of a reference's taxa were made for another.
 MOST_UNWEIGHTED = 0.01
-
-
-class Account(NamedTuple):
-    """The shares of the weight that kept their taxon, or moved to others; the share of each label
-    that was lost; and the taxa that no label stood for."""
-
-    kept: float
-    moved: float
-    lost: pd.Series
-    unweighted: tuple[str, ...] = ()
-
-    def line(self, what: str) -> str:
-        shares = map(percent, (self.kept, self.moved, self.lost.sum()))
-        line = "{}: {} kept, {} moved, {} lost.".format(what, *shares)
-        largest = self.lost[self.lost > 0].nlargest(3).items()
-        losses = ", ".join(f"{few([label])} ({percent(share)})" for label, share in largest)
-        return f"{line} The largest losses: {losses}." if losses else line
 
 
 @dataclass(frozen=True)
@@ -53,7 +36,7 @@ class ClassWeights:
         return replace(self, accounts=(*self.accounts, *accounts))
 
     def prior(self, ties: str = "auto") -> Prior:
-        return Prior(self.values, self.shotgun if ties == "auto" else ties == "weights")
+        return Prior(self.shares, self.shotgun if ties == "auto" else ties == "weights")
 
     def onto(self, taxa: Taxonomy, heirs: np.ndarray | None = None) -> tuple[ClassWeights, Account]:
         """Match by label. Other weight is lost, or goes to its nearest relatives among `heirs`.
@@ -78,9 +61,14 @@ class ClassWeights:
         return replace(self, taxa=taxa, values=kept + moved), account
 
     def fitted_to(self, taxa: Taxonomy, what: str = "Class weights") -> ClassWeights:
+        """A weight for every taxon, with the account noted."""
+        aligned, account = self.completed(taxa, what)
+        return aligned.noting(account.line(what))
+
+    def completed(self, taxa: Taxonomy, what: str) -> tuple[ClassWeights, Account]:
         """A weight for every taxon. A few that lack one take the mean of their relatives'."""
         aligned, account = self.onto(taxa)
-        missing, line = account.unweighted, account.line(what)
+        missing = account.unweighted
         if len(missing) >= MOST_UNWEIGHTED * len(taxa):
             raise ValueError(
                 f"{what}: {len(missing):,} of the {len(taxa):,} reference taxa have no weight: "
@@ -100,21 +88,29 @@ class ClassWeights:
             values[gaps] = values[weighted].mean()
             for gap, relatives in _nearest_relatives(Taxonomy(missing), taxa, weighted):
                 values[gaps[gap]] = values[relatives].mean()
-            line += (
-                f" {len(missing):,} of the {len(taxa):,} taxa had no weight, and took the mean of "
-                f"their nearest relatives': {few(missing)}."
-            )
         if missing or len(account.lost):
             aligned = replace(aligned, values=aligned.shares)
-        return aligned.noting(line)
+        return aligned, account
 
 
-def mixed(sets: list[ClassWeights], shares: np.ndarray) -> ClassWeights:
-    """The mixture of weights that are on the same taxa."""
-    values = shares @ np.array([one.shares for one in sets])
-    accounts = tuple(line for one in sets for line in one.accounts)
-    history = tuple(dict.fromkeys(line for one in sets for line in one.history))
-    return ClassWeights(sets[0].taxa, values, all(one.shotgun for one in sets), accounts, history)
+def completed_sets(
+    sets: Sequence[ClassWeights], taxa: Taxonomy
+) -> list[tuple[ClassWeights, Account]]:
+    return [one.completed(taxa, f"Set {n} of the weights") for n, one in enumerate(sets, start=1)]
+
+
+def mixed(
+    sets: Sequence[ClassWeights], shares: np.ndarray, taxa: Taxonomy, what: str
+) -> ClassWeights:
+    """A mixture on these taxa, with one account for all the sets."""
+    aligned, accounts = zip(*completed_sets(sets, taxa))
+    return ClassWeights(
+        taxa,
+        shares @ np.array([one.shares for one in aligned]),
+        all(one.shotgun for one in sets),
+        (combined(accounts, shares).line(what),),
+        tuple(f"Set {n}. {line}" for n, one in enumerate(sets, start=1) for line in one.history),
+    )
 
 
 def _nearest_relatives(

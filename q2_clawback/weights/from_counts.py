@@ -8,7 +8,8 @@ import pandas as pd
 from ..counts import Counts
 from ..messages import few
 from ..taxonomy import Taxonomy, is_unassigned
-from .class_weights import Account, ClassWeights
+from .account import Account
+from .class_weights import ClassWeights
 from .variants import check_not_transposed
 
 UNOBSERVED_WEIGHT = 1e-6

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,7 +11,8 @@ from scipy import sparse
 from ..classifier.assessment import UNIFORM, Prior
 from ..counts import Counts
 from ..taxonomy import Taxonomy
-from .class_weights import Account, ClassWeights
+from .account import Account
+from .class_weights import ClassWeights
 from .from_counts import UNOBSERVED_WEIGHT, class_weights, refuse_strays
 from .tally import UNMATCHED
 
@@ -23,13 +23,14 @@ if TYPE_CHECKING:
 NOVEL = "; (novel)"
 # A candidate this far behind the best gets no share, which keeps the table of counts sparse.
 NEGLIGIBLE = 0.01
+# Shares are multiples of this, so that whole reads add up exactly, in any order or partition.
+GRAIN = 2.0**-32
 
 
 def shared_counts(counts: Counts, assessed: AlignedReads, prior: Prior = UNIFORM) -> Counts:
     """Each variant goes to its candidates by posterior. A novel one goes to their clades."""
-    taxa, shares = assessed.taxa, assessed.posteriors(prior).tocoo()
-    best = np.zeros(len(counts.features))
-    np.maximum.at(best, shares.row, shares.data)
+    taxa, posteriors = assessed.taxa, assessed.posteriors(prior)
+    best, shares = posteriors.max(axis=1).toarray().ravel(), posteriors.tocoo()
     kept = shares.data >= NEGLIGIBLE * best[shares.row]
     read, taxon, share = shares.row[kept], shares.col[kept], shares.data[kept]
 
@@ -42,19 +43,17 @@ def shared_counts(counts: Counts, assessed: AlignedReads, prior: Prior = UNIFORM
     labels = [
         taxa[row] if row < len(taxa) else taxa.lineage(row - len(taxa)) + NOVEL for row in rows
     ]
-    return divided(
-        counts, sparse.csr_matrix((share, (read, row_of)), (len(best), len(rows))), labels
-    )
+    by_row = sparse.csr_matrix((share, (read, row_of)), (len(best), len(rows)))
+    return divided(counts, by_row, labels)
 
 
 def divided(counts: Counts, shares: sparse.csr_matrix, labels: list[str]) -> Counts:
     """Reads by label, given variants by labels. A variant without any share is unmatched."""
     totals = np.ravel(shares.sum(axis=1))
     scaled = sparse.diags(1 / np.where(totals > 0, totals, 1)) @ shares
-    matrix = (
-        sparse.hstack([scaled, sparse.csr_matrix(totals[:, None] == 0)]).T.tocsr() @ counts.matrix
-    )
-    table = Counts(np.array([*labels, UNMATCHED], object), counts.samples, matrix)
+    scaled.data = np.round(scaled.data / GRAIN) * GRAIN
+    by_label = sparse.hstack([scaled, sparse.csr_matrix(totals[:, None] == 0)]).T.tocsr()
+    table = Counts(np.array([*labels, UNMATCHED], object), counts.samples, by_label @ counts.matrix)
     return table.take_features((table.feature_totals > 0) | (table.features == UNMATCHED))
 
 
@@ -67,9 +66,8 @@ def weights_from_taxon_counts(
 ) -> ClassWeights:
     """Novel reads are spread evenly over their clade. Normalised, a sample's say is its share of
     matched reads, so that one of host DNA has next to none."""
-    reads = pd.Series(
-        (counts.normalised() if normalise else counts).feature_totals, counts.features
-    )
+    counts = counts.normalised() if normalise else counts
+    reads = pd.Series(counts.feature_totals, counts.features)
     is_novel, found = reads.index.str.endswith(NOVEL), taxa.locate(reads.index)
     is_lost = (found < 0) & ~is_novel
     if not allow_outside:
@@ -81,4 +79,4 @@ def weights_from_taxon_counts(
     shares = reads / reads.sum()
     account = Account(shares[found >= 0].sum(), shares[is_novel].sum(), shares[is_lost])
     line = account.line("Reads given to taxa (novel ones move to a whole clade)")
-    return replace(class_weights(totals, taxa, unobserved_weight), accounts=(line,))
+    return class_weights(totals, taxa, unobserved_weight).noting(line)

@@ -44,6 +44,15 @@ def merge_tables(parts: Sequence[Counts]) -> Counts:
     return Counts(labels, samples.to_numpy(), sparse.vstack(matrices, "csr"))
 
 
+def summed(parts: Sequence[Counts]) -> Counts:
+    """The tables added together, with their rows and columns matched by name."""
+    merged = merge_tables(parts)
+    row_of, rows = pd.factorize(merged.features, sort=True)
+    total = merged.collapsed(row_of, list(rows))
+    total.matrix.sort_indices()  # The order of later sums must not depend on the parts.
+    return total
+
+
 def check_max_unmatched(max_unmatched: float) -> None:
     if not 0 <= max_unmatched <= 1:
         raise ValueError(f"max_unmatched is a share from 0 to 1, not {max_unmatched}.")
@@ -73,9 +82,8 @@ def check_matched(samples: Counts, alike: np.ndarray, max_unmatched: float) -> N
 
 def merged_and_checked(parts: Sequence[Counts], max_unmatched: float) -> Counts:
     """One table of taxa by samples from several, unless too many reads are unmatched."""
-    merged = merge_tables(parts)
-    check_has_reads(merged)
-    taxon_counts = tally(merged, merged.features)
+    taxon_counts = summed(parts)
+    check_has_reads(taxon_counts)
     alike = taxon_counts.features != UNMATCHED
     check_matched(taxon_counts, alike, max_unmatched)
     return taxon_counts

@@ -14,6 +14,8 @@ from ..sequences.packed import NUCLEOTIDES, Sequences
 DNA = re.compile(f"[{NUCLEOTIDES.decode()}{NUCLEOTIDES.decode().lower()}]+")
 # Shorter ids that spell DNA are likelier to be samples, such as CAT or GA.
 SHORTEST_VARIANT = 20
+# What DADA2 and Deblur call a variant.
+MD5 = re.compile("[0-9a-f]{32}")
 
 
 def check_ids_are_sequences(features: Iterable[str]) -> None:
@@ -29,14 +31,13 @@ def check_ids_are_sequences(features: Iterable[str]) -> None:
 def check_not_transposed(table: Counts, known: Iterable[str] = ()) -> None:
     """`known` has the ids that the features should have, if they are not sequences."""
     ids = set(known)
-    features, samples = (
-        sum(
-            name in ids or (len(name) > SHORTEST_VARIANT and bool(DNA.fullmatch(name)))
-            for name in axis[:100]
-        )
-        for axis in (table.features, table.samples)
-    )
-    if samples and not features:
+
+    def is_feature(name: str) -> bool:
+        is_variant = len(name) > SHORTEST_VARIANT and DNA.fullmatch(name)
+        return name in ids or bool(is_variant or (not ids and MD5.fullmatch(name)))
+
+    has_features = not len(table.features) or any(map(is_feature, table.features))
+    if not has_features and any(map(is_feature, table.samples)):
         raise ValueError(
             f"The table is transposed: its features, such as {few(table.features)}, look like "
             f"samples, and its samples, such as {few(table.samples, 1)}, like features. Turn it "
