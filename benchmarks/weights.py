@@ -115,7 +115,9 @@ def blend_errors():
     habitats, rates = pooled.habitat_weights(reference), []
     for fold in pooled.folds(reference):
         assessed, taxa = fit(fold.training).assess(fold.reads), fold.training.taxa
-        sets = {name: ClassWeights(taxa, habitats[name][taxa.labels].to_numpy()) for name in habitats}
+        sets = {
+            name: ClassWeights(taxa, habitats[name][taxa.labels].to_numpy()) for name in habitats
+        }
         for name, own in sets.items():
             shares, others = fold.shares(habitats[name]), [sets[n] for n in sets if n != name]
             sample = Counts(fold.reads.ids, np.array([name]), sparse.csr_matrix(shares[:, None]))

@@ -33,9 +33,11 @@ def in_parallel(qiime, inputs, tmp_path):
     saved = {f"i_{name}": one.save(str(tmp_path / name)) for name, one in inputs.items()}
     qiime2.Cache(tmp_path / "cache")
 
-    def run(action, check=True, **values):
+    def run(action, *flags, check=True, **values):
         given = options(**saved, **values, parallel_config=EXAMPLES / "two-workers.toml")
-        return qiime("clawback", action, *given, "--use-cache", "cache", cwd=tmp_path, check=check)
+        return qiime(
+            "clawback", action, *given, *flags, "--use-cache", "cache", cwd=tmp_path, check=check
+        )
 
     return run
 
@@ -57,7 +59,8 @@ def test_partitions_run_on_workers_and_resume_after_a_failure(
     assert len(kept) == 4
     assert all("HighThroughputExecutor" in record for record in kept.values())
 
-    in_parallel(action, o_class_weight="weights.qza")
+    done = in_parallel(action, "--verbose", o_class_weight="weights.qza")
+    assert done.stderr.count(" kept, ") == 1
     weights = Artifact.load(tmp_path / "weights.qza")
     assert steps_in(weights._archiver.provenance_dir, "count_taxa") == kept
     (serial,) = clawback.assemble_weights_from_samples(**inputs)

@@ -24,6 +24,7 @@ from tests.support.redbiom_server import RedbiomServer
 CONTEXT = "Deblur_2021.09-Illumina-16S-V4-150nt-ac8c0b"
 WHOLE = bool(os.environ.get("CLAWBACK_WHOLE"))
 STOCK = feature_classifier.actions
+FORCING = "classify-sklearn"
 
 # Run by the original plugin's own Python, on the same server.
 ORIGINAL_WEIGHTS = """
@@ -77,15 +78,18 @@ def server(habitats):
 def through_the_api(clawback, reference, uniform, server, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CLAWBACK_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        inputs = uniform, *reference[::-1], ["human-gut"], CONTEXT
         return {
-            normalise: clawback.assemble_weights_from_Qiita(
-                uniform, *reference[::-1], ["human-gut"], CONTEXT, normalise=normalise
+            (engine, normalise): clawback.assemble_weights_from_Qiita(
+                *inputs, normalise=normalise, engine=engine
             ).class_weight
-            for normalise in (False, True)
+            for engine, normalise in [("auto", False), (FORCING, False), (FORCING, True)]
         }
 
 
-def test_weights_equal_the_originals(through_the_api, reference, work):
+def test_forced_weights_equal_the_originals_and_shared_ones_are_near(
+    through_the_api, reference, work
+):
     python = ORIGINAL.with_name("python")
     if not python.exists():
         pytest.skip("the original plugin is not built; run ci/build-env original")
@@ -94,13 +98,16 @@ def test_weights_equal_the_originals(through_the_api, reference, work):
         artifact.export_data(str(work))
     environment = {**os.environ, "TMPDIR": str(work), "PYTHONPATH": ""}
     subprocess.run([python, "-c", ORIGINAL_WEIGHTS, CONTEXT], cwd=work, env=environment, check=True)
-    for normalise, weights in through_the_api.items():
+    for (engine, normalise), weights in through_the_api.items():
         original = pd.read_csv(
             work / f"original-{normalise}.csv", index_col=0, float_precision="round_trip"
         )
         ours = weights_of(weights)
         assert list(ours.index) == list(original.index)
-        np.testing.assert_allclose(ours, original.Weight, rtol=1e-9, atol=0)
+        if engine == FORCING:
+            np.testing.assert_allclose(ours, original.Weight, rtol=1e-9, atol=0)
+        else:
+            assert (ours - original.Weight).abs().sum() / 2 < 0.1
 
 
 def test_the_command_and_the_api_give_the_same_bespoke_calls(
@@ -141,7 +148,7 @@ def test_the_command_and_the_api_give_the_same_bespoke_calls(
     )
 
     (summary,) = clawback.summarize_Qiita_metadata_category_and_contexts()
-    (bespoke,) = STOCK.fit_classifier_naive_bayes(*reference, through_the_api[False])
+    (bespoke,) = STOCK.fit_classifier_naive_bayes(*reference, through_the_api["auto", False])
     (reads,) = clawback.sequence_variants_from_samples(Artifact.load(mouse))
     calls = STOCK.classify_sklearn(reads, bespoke).classification.view(pd.Series)
 

@@ -67,7 +67,7 @@ def test_ranks_are_titled_by_their_prefixes(labels, titles):
     [
         ("g__Escherichia; s__coli", "Escherichia coli"),
         ("g__Escherichia-Shigella; s__Shigella_flexneri", "Shigella flexneri"),
-        ("g__Prevotella_9; s__uncultured_bacterium", "Prevotella_9 uncultured bacterium"),
+        ("g__Prevotella_9; s__uncultured_bacterium", "Prevotella_9, unnamed"),
         ("g__Prevotella;s__Prevotella copri_A", "Prevotella copri_A"),
         ("g__Blautia; s__", "Blautia, unnamed"),
     ],

@@ -23,7 +23,7 @@ KEPT_SHARE = 0.05
 # A set of weights does not expect its lightest genera, which together hold this share of it.
 RARE_SHARE = 0.01
 # A fit is poor if genera that no set expects have more than this share of the reads.
-MOST_UNEXPECTED = 0.05
+MOST_UNEXPECTED = 0.03
 UNEXPECTED = "Unexpected reads"
 
 

@@ -34,7 +34,7 @@ def check_not_transposed(table: Counts, known: Iterable[str] = ()) -> None:
 
     def is_feature(name: str) -> bool:
         is_variant = len(name) > SHORTEST_VARIANT and DNA.fullmatch(name)
-        return name in ids or bool(is_variant or (not ids and MD5.fullmatch(name)))
+        return name in ids or bool(is_variant or MD5.fullmatch(name))
 
     has_features = not len(table.features) or any(map(is_feature, table.features))
     if not has_features and any(map(is_feature, table.samples)):

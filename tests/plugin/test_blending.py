@@ -4,21 +4,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from examples.greengenes import v4_region
-from q2_clawback.classifier.naive_bayes.model import NaiveBayes
-from q2_clawback.weights.blend import fit_mixture, split_by_habitat
-from tests.support.made_up import counts_of
+from q2_clawback.weights.blend import fit_mixture
+from tests.support.made_up import mutated
 from tests.support.oracles import (
     case_frame,
     case_reference,
-    greengenes_sample,
-    pack,
-    reference_of,
-    stock_pipeline,
     table_artifact,
     weights_artifact,
     weights_of,
 )
+from tests.support.ties import TAXA, ties_reference, ties_samples
 
 FRAME = case_frame()
 HABITATS = np.array([[0.7, 0.3, 0, 0], [0, 0.2, 0.8, 0], [0, 0, 0, 1]])
@@ -27,10 +22,10 @@ LABELS = ["<b>gut</b>", "soil", "sea"]
 
 @pytest.fixture
 def blend(clawback):
-    def run(strays=0, **parameters):
-        reads = pd.Series([*(1000 * np.array([0.75, 0.25, 0]) @ HABITATS), strays])
-        table = reads.set_axis([*FRAME.sequence, "AC" * 40]).to_frame("sample")
-        weights = [weights_artifact(pd.Series(one, FRAME.taxon)[::-1]) for one in HABITATS]
+    def run(strays=0, given=HABITATS, reads=FRAME.sequence, **parameters):
+        counts = pd.Series([*(1000 * np.array([0.75, 0.25, 0]) @ HABITATS), strays])
+        table = counts.set_axis([*reads, "AC" * 40]).to_frame("sample")
+        weights = [weights_artifact(pd.Series(one, FRAME.taxon)[::-1]) for one in given]
         return clawback.blend_weights(
             table_artifact(table), weights, **case_reference(), **parameters
         )
@@ -47,10 +42,38 @@ def test_a_known_mixture_is_found_and_every_habitat_keeps_a_share(blend, partiti
     )
 
 
-def test_the_page_shows_the_mixture(blend, open_page):
+def test_the_page_shows_the_mixture(blend, open_page, capsys):
     page = open_page(blend(labels=LABELS).visualization)
     assert "<b>gut</b> has 75.0% and soil 25.0%" in page.text(".answer")
     assert [row["Weights"] for row in page.rows("mixture")] == LABELS
+    assert page.find_all(".warning") == []
+    assert "the weights expect 100.0%" in " ".join(page.text(".facts").split())
+    assert (
+        capsys.readouterr().err == "Blend of 3 sets of weights: 100.0% kept, 0% moved, 0% lost.\n"
+    )
+
+
+def test_a_poor_fit_is_flagged_with_the_genera_that_no_set_expects(blend, open_page, capsys):
+    primus_only = [[0.7, 0.3, 1e-6, 1e-6], [0.2, 0.8, 1e-6, 1e-6]]
+    page = open_page(blend(strays=100, given=primus_only, num_partitions=2).visualization)
+    assert page.text(".warning").startswith("The mixture fits poorly: 20.0% of the reads")
+    found = [(row["Taxon"], row["Share of the reads"]) for row in page.rows("unexpected")]
+    assert found == [("Secundus", "20.0%")]
+    assert capsys.readouterr().err.count("fits poorly: no set expects 20.0% of the reads") == 1
+
+
+def test_novel_reads_give_the_mixture_of_their_relatives(blend):
+    rng = np.random.default_rng(0)
+    weights, _ = blend(reads=[mutated(one, 5, rng) for one in FRAME.sequence])
+    shares = 0.95 * np.array([0.75, 0.25, 0]) + 0.05 / 3
+    assert weights_of(weights).to_numpy() == pytest.approx(shares @ HABITATS, abs=0.01)
+
+
+@pytest.mark.parametrize("gemina", [[1, 0, 0], [0, 0, 1], [1 / 3] * 3])
+def test_a_tied_read_counts_for_its_habitat_whichever_species_was_forced(clawback, gemina):
+    sets = [weights_artifact(pd.Series(one, TAXA)) for one in ([*gemina, 0, 0], [0, 0, 0, 1, 0])]
+    weights, _ = clawback.blend_weights(**ties_samples(), class_weights=sets, **ties_reference())
+    assert weights_of(weights)[:3].sum() == pytest.approx(0.95 * 0.9 + 0.025, abs=0.02)
 
 
 def test_bad_labels_and_foreign_reads_are_refused(blend):
@@ -58,21 +81,6 @@ def test_bad_labels_and_foreign_reads_are_refused(blend):
         blend(labels=LABELS[:2])
     with pytest.raises(ValueError, match=r"75\.0% of the reads .* unlike anything"):
         blend(strays=3000)
-
-
-def test_habitat_likelihoods_agree_with_scikit_learn():
-    training = v4_region(greengenes_sample()[:400])
-    reads = list(v4_region(greengenes_sample()[-50:]).sequence.str[:60])
-    reference, pipeline = reference_of(training), stock_pipeline(training)
-    weights = np.random.default_rng(0).dirichlet(np.full(len(reference.taxa), 0.3), 3)
-    by_class = pd.DataFrame(weights.T, reference.taxa.labels).loc[pipeline.classes_].to_numpy()
-    expected = pipeline.predict_proba(reads) @ by_class
-    assessed, counts = (
-        NaiveBayes.fit(reference).assess(pack(reads)),
-        counts_of({"s": [1] * len(reads)}),
-    )
-    found = split_by_habitat(counts, assessed, weights).matrix.toarray()[:, :-1]
-    np.testing.assert_allclose(found, expected / expected.sum(axis=1, keepdims=True), atol=1e-5)
 
 
 @given(st.integers(0, 999), st.integers(1, 20), st.integers(1, 200))

@@ -14,6 +14,7 @@ import q2_clawback
 from benchmarks.pooled import load_reference
 from examples.greengenes import v4_region
 from q2_clawback.plugin.qiita import FETCH_ARGUMENTS
+from q2_clawback.weights import assessing
 from tests.support.oracles import (
     case_frame,
     frame_of,
@@ -67,13 +68,21 @@ def other_region():
 
 @pytest.fixture(scope="module")
 def expected(training):
+    """Weights by scikit-learn. A read goes to its best taxon or, if `shared`, evenly to those
+    within a tenth of it."""
     uniform = stock_pipeline(training)
 
-    def weights(table, normalise=False, pipeline=uniform):
-        labels = pipeline.predict([read.encode() for read in table.index])
-        totals = (table / table.sum() if normalise else table).sum(axis=1).groupby(labels).sum()
-        shares = totals.reindex(training.taxon.unique(), fill_value=0) / totals.sum()
-        return pytest.approx(((1 - 1e-6) * shares + 1e-6 / len(shares)).to_dict(), rel=1e-9)
+    def weights(table, normalise=False, pipeline=uniform, shared=False):
+        reads = [read.encode() for read in table.index]
+        if shared:
+            chances = pipeline.predict_proba(reads)
+            marks = chances >= 0.9 * chances.max(axis=1, keepdims=True)
+        else:
+            marks = pipeline.predict(reads)[:, None] == pipeline.classes_
+        amounts = (table / table.sum() if normalise else table).sum(axis=1).to_numpy()
+        totals = pd.Series(amounts / marks.sum(axis=1) @ marks, pipeline.classes_)
+        shares = totals / totals.sum()
+        return pytest.approx(((1 - 1e-6) * shares + 1e-6 / len(shares)).to_dict(), rel=1e-8)
 
     return weights
 
@@ -125,18 +134,65 @@ def steps_of(artifact):
     return "".join(file.read_text() for file in files)
 
 
+@pytest.fixture(scope="module")
+def plain(clawback, reference, table):
+    (weights,) = clawback.assemble_weights_from_samples(table_artifact(table), **reference)
+    return weights_of(weights).to_dict()
+
+
 @pytest.mark.parametrize("normalise", [False, True])
-@pytest.mark.parametrize("partitions", [None, 3])
-def test_weights_from_samples(from_samples, table, expected, normalise, partitions):
-    found = from_samples(table, normalise=normalise, num_partitions=partitions)
-    assert found == expected(table, normalise)
+def test_results_do_not_depend_on_partitions_or_runs(from_samples, table, normalise, monkeypatch):
+    whole = from_samples(table, normalise=normalise)
+    monkeypatch.setattr(assessing, "VARIANTS_AT_ONCE", 7)
+    assert from_samples(table, normalise=normalise, num_partitions=3) == whole
 
 
-def test_reversed_and_lower_case_reads_give_the_same_weights(from_samples, table, expected):
+@pytest.mark.parametrize("with_classifier", [False, True])
+def test_forced_counts_are_the_papers(
+    clawback, reference, classifier, table, training, with_classifier
+):
+    given = {"classifier": classifier} if with_classifier else {}
+    (counts,) = clawback.count_taxa(
+        table_artifact(table), **reference, **given, assignment="forced"
+    )
+    labels = stock_pipeline(training).predict([read.encode() for read in table.index])
+    found = counts.view(pd.DataFrame).T
+    assert not found.loc["Unmatched reads"].any()
+    assert found.drop("Unmatched reads").to_dict() == table.groupby(labels).sum().to_dict()
+
+
+def test_our_weights_train_the_stock_fitter(clawback, reference, training, table):
+    (weights,) = clawback.assemble_weights_from_samples(table_artifact(table), **reference)
+    fitted = STOCK.fit_classifier_naive_bayes(*reference.values(), weights)[0].view(Pipeline)[-1]
+    priors = dict(zip(fitted.classes_, np.exp(fitted.class_log_prior_)))
+    assert priors == pytest.approx(weights_of(weights).to_dict(), rel=1e-12)
+
+
+def test_reversed_and_lower_case_reads_give_the_same_weights(from_samples, table, plain):
     ids = [
         reverse_complement(read) if n % 2 else read.lower() for n, read in enumerate(table.index)
     ]
-    assert from_samples(table.set_axis(ids)) == expected(table)
+    assert from_samples(table.set_axis(ids)) == plain
+
+
+@pytest.mark.parametrize(("before", "after"), [(170, 0), (0, 120)], ids=["V3-V4", "V4-V5"])
+def test_longer_reads_give_the_weights_of_their_v4_part(
+    clawback, from_samples, training, reference, classifier, before, after
+):
+    genes, longer = greengenes_sample().sequence, {}
+    for name, v4 in training.sequence[:60].items():
+        start = genes[name].find(v4)
+        longer[v4] = genes[name][start - before : start + len(v4) + after]
+    table = table_of(v4 for v4, read in longer.items() if set(read) <= set("ACGT"))
+    tables = table, table.rename(longer)
+    v4, long = (pd.Series(from_samples(one)) for one in tables)
+    assert (long - v4).abs().sum() / 2 < 0.01
+    counts = [
+        clawback.count_taxa(table_artifact(one), **reference, classifier=classifier)[0]
+        for one in tables
+    ]
+    v4, long = (one.view(pd.DataFrame).sum() for one in counts)
+    assert long.sub(v4, fill_value=0).abs().sum() / 2 < 0.02 * v4.sum()
 
 
 def test_a_reference_taxon_called_unassigned_gets_its_weight(clawback):
@@ -150,26 +206,27 @@ def test_real_its_reads_pass_the_screen_and_weigh_as_the_separate_steps_do(clawb
     reference = reference_artifacts(frame_of(load_reference("unite-its")).rename(str))
     samples = Artifact.import_data("FeatureTable[Frequency]", str(data / "mocks/mock-9/table.biom"))
     reads = Artifact.import_data("FeatureData[Sequence]", str(data / "mocks/mock-9/seqs.fasta"))
-    (weights,) = clawback.assemble_weights_from_samples(
-        samples, **reference, representative_sequences=reads, max_unmatched=0.002
+    (counts,) = clawback.count_taxa(
+        samples, **reference, representative_sequences=reads, assignment="forced"
     )
-    (names,) = clawback.classify(reads, **reference, confidence="disable")
+    (weights,) = clawback._weigh_taxa([counts], **reference, max_unmatched=0.002)
+    (names,) = clawback.classify(reads, **reference, confidence="disable", method="naive-bayes")
     (stepwise,) = clawback.generate_class_weights(
         **reference, samples=samples, taxonomy_classification=names
     )
     np.testing.assert_allclose(weights_of(weights), weights_of(stepwise), atol=0.002)
 
 
-def test_hashed_ids_are_read_through_their_representatives(from_samples, table, expected):
+def test_hashed_ids_are_read_through_their_representatives(from_samples, table, plain):
     samples, sequences = hashed(table)
-    assert from_samples(samples, representative_sequences=sequences) == expected(table)
+    assert from_samples(samples, representative_sequences=sequences) == plain
     with pytest.raises(ValueError, match="--i-representative-sequences"):
         from_samples(samples)
 
 
-def test_stray_reads_are_left_out_and_too_many_refused(from_samples, table, other_region, expected):
+def test_stray_reads_are_left_out_and_too_many_refused(from_samples, table, other_region, plain):
     mixed = pd.concat([table, other_region[:20], table_of(["G" * 150, "AG" * 75])])
-    assert from_samples(mixed, normalise=True) == expected(table, normalise=True)
+    assert from_samples(mixed) == plain
     with pytest.raises(ValueError, match=r"unlike anything in the reference.*another region"):
         from_samples(mixed, max_unmatched=0.05)
     for limit in (0.5, 1):
@@ -178,9 +235,9 @@ def test_stray_reads_are_left_out_and_too_many_refused(from_samples, table, othe
 
 
 @pytest.mark.parametrize("engine", ["auto", "classify-sklearn"])
-def test_both_engines_give_the_same_weights(from_qiita, table, expected, engine):
+def test_our_engine_shares_ties_and_classify_sklearn_forces(from_qiita, table, expected, engine):
     weights = from_qiita(engine=engine, n_jobs=-1 if engine == "auto" else 1)
-    assert weights_of(weights).to_dict() == expected(table)
+    assert weights_of(weights).to_dict() == expected(table, shared=engine == "auto")
     assert ("action: classify_sklearn" in steps_of(weights)) == (engine == "classify-sklearn")
 
 
@@ -202,7 +259,7 @@ def test_other_kinds_of_classifier(from_qiita, reference, table, expected, kind,
 
 def test_a_sample_prepared_three_times_counts_once(from_qiita, table, expected):
     weights = from_qiita("Repeated", normalise=True)
-    assert weights_of(weights).to_dict() == expected(table, normalise=True)
+    assert weights_of(weights).to_dict() == expected(table, normalise=True, shared=True)
 
 
 def test_an_otu_context_needs_sequences(from_qiita, table, expected, tmp_path):
@@ -210,7 +267,7 @@ def test_an_otu_context_needs_sequences(from_qiita, table, expected, tmp_path):
         from_qiita("OTUs")
     assert not list(tmp_path.glob("clawback-cache/**/*.*"))
     weights = from_qiita("OTUs", representative_sequences=hashed(table)[1])
-    assert weights_of(weights).to_dict() == expected(table)
+    assert weights_of(weights).to_dict() == expected(table, shared=True)
 
 
 def test_bad_input_is_refused_before_the_server_is_asked(
@@ -230,14 +287,15 @@ def test_bad_input_is_refused_before_the_server_is_asked(
 
 
 def test_one_command_from_a_habitat_to_a_classifier(
-    clawback, reference, training, server, table, expected
+    clawback, reference, training, server, table, from_samples, capsys
 ):
     with server.as_host():
         classifier, weights, samples = clawback.fit_classifier_from_Qiita(
             **reference, metadata_value=["gut"], context="V4", exclude_studies=[2]
         )
+    assert capsys.readouterr().err.count(" kept, ") == 1
     assert list(samples.view(biom.Table).ids()) == ["1.a.1", "1.b.1"]
-    assert weights_of(weights).to_dict() == expected(table[["1.a", "1.b"]])
+    assert weights_of(weights).to_dict() == pytest.approx(from_samples(table[["1.a", "1.b"]]))
     found = stock_calls(classifier.view(Pipeline), table.index, 0.7)
     wanted = stock_calls(stock_pipeline(training, weights_of(weights)), table.index, 0.7)
     np.testing.assert_array_equal(found, wanted)

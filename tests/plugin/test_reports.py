@@ -42,6 +42,32 @@ def test_summary_of_one_set(clawback, open_page):
     assert "says how much of the weight" in page.text().partition("confusion index")[2][:40]
 
 
+def test_summary_shows_the_accounts_and_the_shotgun_mark(clawback, open_page):
+    shotgun = class_weights(pd.Series(SHARES["gut"], TAXA), True).noting(f"Lost {MARKUP}.")
+    marked = Artifact.import_data("FeatureTable[RelativeFrequency]", weights_table(shotgun))
+    sets = [marked, clawback.average_weights([marked, weights_artifact(SHARES["soil"])])[0]]
+    page = open_page(clawback.summarize_weights(sets, labels=["gut", "mean"]).visualization)
+    assert [origin.text.splitlines() for origin in page.find_all(".origin")] == [
+        ["gut. From shotgun profiles: they decide ties.", f"Lost {MARKUP}."],
+        [
+            "mean. Not marked as shotgun weights: they do not decide ties.",
+            f"Set 1. Lost {MARKUP}.",
+            "Mean of 2 sets of weights: 100.0% kept, 0% moved, 0% lost.",
+        ],
+    ]
+
+
+@pytest.mark.parametrize(
+    "blank",
+    ["Ambiguous_taxa", "D_6__uncultured bacterium", "D_6__metagenome", "D_6__gut metagenome"],
+)
+def test_silvas_placeholders_are_no_names(blank):
+    from q2_clawback.weights.summary import summarize
+
+    weights = class_weights({f"D_0__Bacteria;D_5__Blautia;{blank}": 0.9, "D_0__Archaea": 0.1})
+    assert summarize({"gut": weights}).by_rank[-1].names[0] == "Blautia, unnamed"
+
+
 def test_summary_of_several_sets_with_their_reference(clawback, open_page, reference):
     from q2_clawback.evaluation.confusion import confusion_indices
 

@@ -12,9 +12,17 @@ with terminal_progress() as progress:
     time.sleep(0.2)
     progress("Slow step", 1000, 2000)
 """
+WEIGH = """
+import os
+from qiime2.plugins.clawback.actions import assemble_weights_from_samples
+from tests.support.ties import ties_reference, ties_samples
+for stream in (1, 2):
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+assemble_weights_from_samples(**ties_samples(), **ties_reference(), num_partitions=2)
+"""
 
 
-def test_long_work_draws_a_bar_on_the_terminal_though_output_is_redirected():
+def screen_of(script):
     screen = bytearray()
 
     def read(descriptor):
@@ -22,6 +30,15 @@ def test_long_work_draws_a_bar_on_the_terminal_though_output_is_redirected():
         screen.extend(chunk)
         return chunk
 
-    assert pty.spawn([sys.executable, "-c", DRAW], read) == 0
+    assert pty.spawn([sys.executable, "-c", script], read) == 0
+    return screen
+
+
+def test_long_work_draws_a_bar_on_the_terminal_though_output_is_redirected():
+    screen = screen_of(DRAW)
     assert b"Slow step:  50%" in screen
     assert b"1,000/2,000" in screen
+
+
+def test_a_pipeline_says_its_account_once_on_the_terminal_though_output_is_redirected():
+    assert screen_of(WEIGH).count(b"98.0% kept, 2.0% moved") == 1

@@ -81,12 +81,26 @@ def test_truncated_names_are_refused_or_left_out(weigh):
     assert weights.to_numpy() == smoothed([6 / 7, 0, 1 / 7, 0])
 
 
-def test_sequences_without_a_taxon_are_skipped(weigh):
+@pytest.mark.parametrize(("normalise", "shares"), [(False, [6, 0, 1]), (True, [2, 0, 3])])
+def test_unassigned_reads_are_left_out(weigh, capsys, normalise, shares):
+    weights = weigh(classified=CLASSIFIED.replace(TAXA[1], "Unassigned"), normalise=normalise)
+    assert weights.to_numpy() == smoothed(np.array([*shares, 0]) / sum(shares))
+    assert f"'Unassigned' ({1 / 6 if normalise else 0.3:.1%})" in capsys.readouterr().err
+
+
+def test_sequences_without_a_taxon_are_skipped(weigh, capsys):
     weights = weigh(reference=case_reference("taxonomy-missing.tsv"))
     assert weights.to_numpy() == smoothed([0.6, 0.3, 0.1])
+    assert "Skipped 1 reference sequences without a taxon: 'r4'" in capsys.readouterr().err
     unrelated = {**case_reference(), "reference_taxonomy": taxonomy_artifact(CLASSIFIED)}
-    with pytest.raises(ValueError, match="None of the 4 reference sequences has a taxon"):
+    with pytest.raises(ValueError, match="4 of the 4 reference sequences have no taxon"):
         weigh(reference=unrelated)
+
+
+def test_a_taxonomy_that_labels_few_sequences_is_refused(weigh):
+    taxonomy = taxonomy_artifact(pd.Series(TAXA, ["r1", "r2 old", "r3 old", "r4 old"]))
+    with pytest.raises(ValueError, match=r"3 of the 4 .* no taxon.*'r2'.*'r2 old'.*same release"):
+        weigh(reference={**case_reference(), "reference_taxonomy": taxonomy})
 
 
 def test_unclassified_features_and_impossible_counts_are_refused(weigh):
