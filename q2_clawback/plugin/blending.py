@@ -70,7 +70,7 @@ def blend_weights(  # type: ignore[no-untyped-def]
         )
         weights, mixture = steps.run("_mix_weights", counts, *inputs, max_unmatched)
     say_accounts(weights)
-    fit = Fit.of(mixture.view(pd.DataFrame))
+    fit = Fit.of(_frame_of(mixture.view(BIOMV210Format)))
     if fit.is_poor:
         say(f"The blend fits poorly: no set expects {percent(fit.unexpected_share)} of the reads.")
     return weights, steps.run("_summarize_blend", mixture, labels)
@@ -115,8 +115,14 @@ def _mix_weights(
 
 
 @action(ARGUMENTS)
-def _summarize_blend(output_dir: str, mixture: pd.DataFrame, labels: list) -> None:
+def _summarize_blend(output_dir: str, mixture: BIOMV210Format, labels: list) -> None:
     """Show the mixture of habitats that best explains the reads."""
     from ..report.blend import write_blend
 
-    write_blend(output_dir, mixture, labels)
+    write_blend(output_dir, _frame_of(mixture), labels)
+
+
+def _frame_of(mixture: BIOMV210Format) -> pd.DataFrame:
+    """Not by the framework's view, which fails on a genus whose name is not ASCII."""
+    table = as_counts(mixture)
+    return pd.DataFrame(table.matrix.toarray().T, table.samples, table.features)

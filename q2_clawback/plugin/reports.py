@@ -6,7 +6,7 @@ from q2_types.feature_table import BIOMV210Format, FeatureTable, Frequency
 
 from ..weights.variants import check_not_transposed
 from .registration import action
-from .terminal import terminal_progress
+from .terminal import say, terminal_progress
 from .views import as_counts, as_reference, as_weights, set_names
 from .vocabulary import SHARED, Argument
 
@@ -59,6 +59,8 @@ def summarize_weights(
         from ..evaluation.confusion import confusion_indices
 
         reference = as_reference(reference_sequences, reference_taxonomy)
+        for label, weights in sets.items():
+            say(weights.fitted_to(reference.taxa, label).accounts[-1])
         with terminal_progress() as progress:
             confusion = confusion_indices(reference, list(sets.values()), random_seed, progress)
     write_summary(output_dir, summarize(sets), confusion)

@@ -30,6 +30,12 @@ class Reference:
         labelled = taxon_of >= 0
         skipped = tuple(sequences.ids[~labelled])
         if len(skipped) > labelled.sum() or not len(sequences):
+            if 2 * (blank := pd.Index(skipped).isin(taxonomy.index).sum()) > len(skipped):
+                raise ValueError(
+                    f"The Taxon column is empty for {blank:,} of the {len(sequences):,} reference "
+                    f"sequences, such as {few(skipped)}. Put each label in the second column of "
+                    "the taxonomy, or filter those sequences out."
+                )
             raise ValueError(
                 f"{len(skipped):,} of the {len(sequences):,} reference sequences have no taxon. "
                 f"Their ids look like {few(skipped)}, and the taxonomy's like "

@@ -13,7 +13,7 @@ from tests.support.oracles import (
     weights_artifact,
     weights_of,
 )
-from tests.support.ties import TAXA, ties_reference, ties_samples
+from tests.support.ties import TAXA, TAXONOMY, ties_reference, ties_samples
 
 FRAME = case_frame()
 HABITATS = np.array([[0.7, 0.3, 0, 0], [0, 0.2, 0.8, 0], [0, 0, 0, 1]])
@@ -60,6 +60,13 @@ def test_a_poor_fit_is_flagged_with_the_genera_that_no_set_expects(blend, open_p
     found = [(row["Taxon"], row["Share of the reads"]) for row in page.rows("unexpected")]
     assert found == [("Secundus", "20.0%")]
     assert capsys.readouterr().err.count("fits poorly: no set expects 20.0% of the reads") == 1
+
+
+def test_an_unexpected_genus_may_have_any_letters(clawback, open_page):
+    taxonomy = TAXONOMY.str.replace("Prolixa", "Elsinoë")
+    sets = [weights_artifact(pd.Series([1, 1, 1, 0, 0], taxonomy))]
+    blend = clawback.blend_weights(**ties_samples(), class_weights=sets, **ties_reference(taxonomy))
+    assert open_page(blend.visualization).rows("unexpected")[0]["Taxon"] == "Elsinoë"
 
 
 def test_novel_reads_give_the_mixture_of_their_relatives(blend):

@@ -111,6 +111,8 @@ def run_on(clawback, request):
         needed = {name for name, one in action.signature.inputs.items() if not one.has_default()}
         given = {name: others[name] for name in needed & set(others)}
         given.update({name: more[name] for name in action.signature.inputs.keys() & more})
+        if "folds" in action.signature.parameters:
+            given["folds"] = 2
         return action(samples=table_artifact(table), **given)
 
     return run

@@ -103,6 +103,13 @@ def test_a_taxonomy_that_labels_few_sequences_is_refused(weigh):
         weigh(reference={**case_reference(), "reference_taxonomy": taxonomy})
 
 
+def test_a_taxonomy_with_an_empty_column_is_refused():
+    sequences = case_reference()["reference_sequences"].view(DNAIterator)
+    taxonomy = pd.Series(np.nan, ["r1", "r2", "r3", "r4"])
+    with pytest.raises(ValueError, match="Taxon column is empty for 4 of the 4"):
+        generate_class_weights(taxonomy, sequences, biom.example_table, CLASSIFIED.to_frame())
+
+
 def test_unclassified_features_and_impossible_counts_are_refused(weigh):
     with pytest.raises(ValueError, match="1 of 3 features in the samples are not in the class"):
         weigh(classified=CLASSIFIED[:2])
