@@ -55,14 +55,14 @@ def test_partitions_run_on_workers_and_resume_after_a_failure(
     action = "assemble-weights-from-samples"
     failed = in_parallel(action, check=False, p_max_unmatched=0.01, o_class_weight="weights.qza")
     assert "unlike anything in the reference" in failed.stderr
-    kept = steps_in(tmp_path / "cache" / "data", "count_taxa")
+    kept = steps_in(tmp_path / "cache" / "data", "_count_taxa")
     assert len(kept) == 4
     assert all("HighThroughputExecutor" in record for record in kept.values())
 
     done = in_parallel(action, "--verbose", o_class_weight="weights.qza")
     assert done.stderr.count(" kept, ") == 1
     weights = Artifact.load(tmp_path / "weights.qza")
-    assert steps_in(weights._archiver.provenance_dir, "count_taxa") == kept
+    assert steps_in(weights._archiver.provenance_dir, "_count_taxa") == kept
     (serial,) = clawback.assemble_weights_from_samples(**inputs)
     pd.testing.assert_series_equal(weights_of(weights), weights_of(serial), check_exact=True)
 

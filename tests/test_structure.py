@@ -96,6 +96,15 @@ print(*{name.partition(".")[0] for name in set(sys.modules) - before})
     assert not {"numba", "llvmlite", "matplotlib", "redbiom", "jinja2", "nltk"} & set(loaded)
 
 
+def test_steps_take_their_inputs_first_so_that_they_can_be_resumed():
+    from q2_clawback.plugin_setup import plugin
+
+    steps = {name: one.signature for name, one in plugin.methods.items() if name.startswith("_")}
+    assert "_count_taxa" in steps
+    for name, step in steps.items():
+        assert list(step.signature_order) == [*step.inputs, *step.parameters], name
+
+
 def test_every_action_is_a_function_of_the_package():
     from q2_clawback.plugin_setup import plugin
 

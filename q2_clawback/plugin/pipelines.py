@@ -173,7 +173,7 @@ class _Job(Steps):
     def count(self, samples: Any, classifier: Any) -> list[Any]:
         partitions, inputs = self.given["num_partitions"], (samples, *self.reference)
         return self.in_parts(
-            "count_taxa",
+            "_count_taxa",
             partitions,
             *inputs,
             classifier=classifier,

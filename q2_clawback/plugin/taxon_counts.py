@@ -56,9 +56,10 @@ ARGUMENTS = {
     ),
     **PARTITION_ARGUMENTS,
 }
+TAXON_COUNTS = Argument(Table, "Reads by taxon and sample.")
 
 
-@action(ARGUMENTS, taxon_counts=Argument(Table, "Reads by taxon and sample."))
+@action(ARGUMENTS, taxon_counts=TAXON_COUNTS)
 def count_taxa(
     samples: BIOMV210Format,
     reference_sequences: DNAFASTAFormat,
@@ -92,6 +93,26 @@ def count_taxa(
     if is_forced:
         return run(partial(_forced, prior, taxonomy_classification)).to_biom()
     return run(partial(shared_counts, prior=prior)).to_biom()
+
+
+@action(ARGUMENTS, taxon_counts=TAXON_COUNTS)
+def _count_taxa(
+    samples: BIOMV210Format,
+    reference_sequences: DNAFASTAFormat,
+    reference_taxonomy: pd.Series,
+    representative_sequences: DNAFASTAFormat = None,
+    prior_weight: BIOMV210Format = None,
+    classifier: ClassifierFormat = None,
+    partition: int = 1,
+    num_partitions: int = 1,
+    n_jobs: int = 1,
+    assignment: str = "shared",
+) -> biom.Table:
+    """Count each sample's reads by taxon, as a step that can be resumed.
+
+    QIIME 2 finds an earlier result only if a step's inputs all come before its parameters.
+    """
+    return count_taxa(**locals())
 
 
 def _by_classifier(

@@ -108,11 +108,11 @@ def _weigh_taxa(
     taxon_counts: BIOMV210Format,
     reference_sequences: DNAFASTAFormat,
     reference_taxonomy: pd.Series,
+    prior_weight: BIOMV210Format = None,
     unobserved_weight: float = UNOBSERVED_WEIGHT,
     normalise: bool = False,
     allow_weight_outside_reference: bool = False,
     max_unmatched: float = MAX_UNMATCHED,
-    prior_weight: BIOMV210Format = None,
 ) -> ClawbackWeights:
     """Make class weights from the count-taxa tables of every partition."""
     counts = merged_and_checked([*map(as_counts, taxon_counts)], max_unmatched)

@@ -19,7 +19,7 @@ from qiime2.plugin import ValidationError
 from q2_clawback.plugin.example_data import taxonomy_artifact
 from q2_clawback.plugin.views import as_counts, as_reference
 from tests.support.oracles import sequences_artifact, table_artifact, weights_artifact
-from tests.support.ties import COUNTS, TAXA, ties_fasta, ties_reads, ties_reference
+from tests.support.ties import COUNTS, TAXA, TAXONOMY, ties_fasta, ties_reads, ties_reference
 
 IDS = ["1", "01", "1.0", "1e3", "#x", "a|b", "é"]
 SEQUENCES = sequences_artifact((name, "ACGT" * (n + 1)) for n, name in enumerate(IDS))
@@ -102,7 +102,7 @@ def run_on(clawback, request):
         taxonomy_artifact(pd.Series(TAXA[:3], COUNTS.index)),
     )
     others = {
-        **ties_reference(),
+        **ties_reference(TAXONOMY.replace(TAXA[1], TAXA[0])),
         **dict.fromkeys(["taxonomy_classification", "baseline", "weighted"], names),
         "class_weights": [weights_artifact(pd.Series(0.2, TAXA))],
     }
