@@ -27,7 +27,7 @@ else
 endif
 
 bench:
-	@ci/system-packages redis-server webdis
+	@ci/system-packages redis-server webdis vsearch kraken2
 	@ci/build-env 2024.5
 	@ci/build-env original
 	.envs/2024.5/bin/python -m benchmarks $(BENCH)

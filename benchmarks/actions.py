@@ -1,6 +1,7 @@
 """Every action, through the command and the Artifact API, on a small and a large input."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -48,11 +49,18 @@ def job(work: Path, table: str, sequences: Path, taxonomy: Path, profile: str):
     yield "summarize_Qiita_metadata_category_and_contexts", {}
     yield "fetch_Qiita_samples", query
     yield "sequence_variants_from_samples", samples
+    yield "trim_reference", {"reference_sequences": sequences, "reads": reads}
+    yield "get_habitat_weights", {**reference, "habitat": "human-stool"}
+    yield "assign_taxonomy", {**samples, **reference}
+    yield "count_taxa", {**samples, **reference}
     yield "assemble_weights_from_samples", {**samples, **reference}
-    yield "classify", {"reads": reads, **reference, "confidence": "disable"}
+    yield (
+        "classify",
+        {"reads": reads, **reference, "confidence": "disable", "method": "naive-bayes"},
+    )
     yield "generate_class_weights", {**samples, **reference, "taxonomy_classification": calls}
     calls = calls.rename(work / "baseline.qza")
-    yield "classify", {"reads": reads, **reference, "class_weight": weights, "method": "neighbors"}
+    yield "classify", {"reads": reads, **reference, "class_weight": weights}
     weighted = work / "classify/classification.qza"
     yield "compare_classifications", {"baseline": calls, "weighted": weighted, **samples}
     yield "fit_classifier", reference
@@ -68,6 +76,7 @@ def job(work: Path, table: str, sequences: Path, taxonomy: Path, profile: str):
     yield "summarize_weights", {"class_weights": published, **reference}
     habitats = DATA / "samples" / table / "habitat.tsv"
     yield "cross_validate", {**samples, **reference, "habitats": habitats}
+    yield "summarize_scores", {"scores": work / "cross_validate/scores.qza"}
 
 
 def by_command(action: str, arguments: dict, output: Path):
@@ -96,15 +105,22 @@ def by_api(action: str, arguments: dict) -> float:
     return time.perf_counter() - start
 
 
+def fresh_cache(work: Path) -> None:
+    """Without Qiita's samples, but with the habitats' profiles."""
+    os.environ["CLAWBACK_CACHE_DIR"] = folder = mkdtemp(dir=work)
+    Path(folder, "habitats").mkdir()
+    shutil.copy(DATA / "shotgun/hmp1-species.tsv", Path(folder, "habitats/HMP.species.txt"))
+
+
 def rows(table: str, reference: pd.DataFrame, profile: str):
     with TemporaryDirectory() as folder, RedbiomServer() as server, server.as_host():
         work, counts = Path(folder), load_table(table)
         server.load(table, counts.to_biom(), pd.DataFrame({"sample_type": table}, counts.samples))
         paths = save_reference(reference_of(reference), work / "reference")
         for action, arguments in job(work, table, *paths, profile):
-            os.environ["CLAWBACK_CACHE_DIR"] = mkdtemp(dir=work)
+            fresh_cache(work)
             cost = by_command(action, arguments, work / action)
-            os.environ["CLAWBACK_CACHE_DIR"] = mkdtemp(dir=work)
+            fresh_cache(work)
             name = f"`{action.replace('_', '-')}` {arguments.get('method', '')}".strip()
             yield [name, cost, f"{by_api(action, arguments):.1f} s"]
 

@@ -11,9 +11,10 @@ from examples import greengenes
 from q2_clawback.counts import Counts
 from q2_clawback.sequences.packed import Sequences
 from q2_clawback.sequences.reference import Reference
+from q2_clawback.taxonomy import Taxonomy
 
 from .inputs import all_variants, load_table, reference_paths, save_reads, save_reference
-from .processes import OURS, measure, options, print_table
+from .processes import OURS, in_sequence, measure, options, print_table
 
 CAP = 4 * 10**9
 BASES = np.frombuffer(b"ACGT", np.uint8)
@@ -32,7 +33,7 @@ def silva_sized_reference(rng: np.random.Generator) -> Reference:
     genes = founders.sequence.to_numpy()[taxon_of]
     records = ((f"s{n}", mutated(gene, len(gene) // 50, rng)) for n, gene in enumerate(genes))
     taxa = [f"{taxon}_{name}" for name, taxon in founders.taxon.items()]
-    return Reference(Sequences.from_records(records), taxa, taxon_of)
+    return Reference(Sequences.from_records(records), Taxonomy(taxa), taxon_of)
 
 
 def mutant_variants(count: int, rng: np.random.Generator) -> list[str]:
@@ -79,7 +80,23 @@ def rows(work: Path):
     ]
     silva = save_reference(silva_sized_reference(rng), work / "silva")
     reads = rng.choice(np.array(all_variants(), object), 20_000, replace=False)
-    yield ["`classify`, 20,000 reads, 430,000 whole genes in 80,000 taxa", classify(reads, silva)]
+    given = {"i_reads": save_reads(reads, work / "reads"), "o_classification": work / "calls.qza"}
+    what = "20,000 reads, 430,000 whole genes in 80,000 taxa"
+    yield [
+        f"`classify --p-method naive-bayes`, {what}",
+        run("classify", silva, p_method="naive-bayes", **given),
+    ]
+    yield ["`classify`, the same", run("classify", silva, **given)]
+    cut = options(
+        i_reference_sequences=silva[0],
+        i_reads=given["i_reads"],
+        o_trimmed_sequences=work / "cut.qza",
+    )
+    both = [
+        measure(OURS, "clawback", "trim-reference", *cut, cap=CAP),
+        run("classify", (work / "cut.qza", silva[1]), **given),
+    ]
+    yield ["`trim-reference` and `classify`, the same", in_sequence(both)]
 
 
 def main() -> None:

@@ -1,31 +1,50 @@
-"""Whole `qiime` processes with one job each, beside the stock tools."""
+"""Whole `qiime` processes with one job each, beside the stock tools.
 
+`python -m benchmarks.speed [PART ...]` runs only some parts.
+"""
+
+import sys
 import time
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
-import biom
 import numpy as np
-from qiime2 import Artifact
 
-from q2_clawback.classifier import engine
+from q2_clawback.classifier.assessment import UNIFORM
+from q2_clawback.classifier.methods import NAIVE_BAYES, fit
 from q2_clawback.sequences.packed import Sequences
 
+from .accuracy import by_kind, cell, names, trial_on
 from .exactness import HEADINGS, differences
-from .inputs import V4_REFERENCES, all_variants, load_calls, reference_paths, save_reads, table_path
-from .pooled import DATA, load_reference
+from .inputs import (
+    V4_REFERENCES,
+    all_variants,
+    load_calls,
+    reference_paths,
+    save_reads,
+    save_reference,
+    save_sequences,
+    table_path,
+)
+from .novel import KINDS
+from .peers import kraken2, sintax
 from .processes import OURS, STOCK, Cost, in_sequence, measure, options, print_table
+from .references import reference_named
+from .scale import mutated
+
+COMPARED = ["Work", "Stock", "q2-clawback", "Faster", "Memory"]
+# Our runs are short, and the median of a few steadies them.
+REPEATS = 3
 
 
-def ours(action: str, reference: str, **values: object) -> Cost:
-    sequences, taxonomy = reference_paths(reference)
-    given = options(i_reference_sequences=sequences, i_reference_taxonomy=taxonomy, **values)
-    return measure(OURS, "clawback", action, *given)
+def ours(action: str, reference: tuple, repeats: int = REPEATS, **values: object) -> Cost:
+    given = options(i_reference_sequences=reference[0], i_reference_taxonomy=reference[1], **values)
+    return sorted(measure(OURS, "clawback", action, *given) for _ in range(repeats))[repeats // 2]
 
 
-def stock_fit(reference: str, **values: object) -> Cost:
-    sequences, taxonomy = reference_paths(reference)
-    given = options(i_reference_reads=sequences, i_reference_taxonomy=taxonomy, **values)
+def stock_fit(reference: tuple, **values: object) -> Cost:
+    given = options(i_reference_reads=reference[0], i_reference_taxonomy=reference[1], **values)
     return measure(STOCK, "feature-classifier", "fit-classifier-naive-bayes", *given)
 
 
@@ -40,141 +59,202 @@ def compared(work: str, stock: Cost, own: Cost) -> list[object]:
     return [work, stock, own, f"{faster:.1f}x", f"1/{smaller:.1f}"]
 
 
-def whole_job(work: Path, reference: str, uniform_fit: Cost) -> list[object]:
-    """Weights from thdmi-gut, then weighted calls: the original's six commands, and our three."""
-    table, (sequences, taxonomy) = table_path("thdmi-gut"), reference_paths(reference)
-    reads, forced, bespoke = (work / f"{name}.qza" for name in ("thdmi", "forced", "bespoke"))
-    theirs, mine, calls = (work / f"{name}.qza" for name in ("theirs", "mine", "calls"))
-    extract = (
-        "clawback",
-        "sequence-variants-from-samples",
-        *options(i_samples=table, o_sequences=reads),
-    )
-    weigh = options(
-        i_reference_taxonomy=taxonomy,
-        i_reference_sequences=sequences,
-        i_samples=table,
-        i_taxonomy_classification=forced,
-        o_class_weight=theirs,
-    )
-    uniform = work / f"{reference}.qza"
-    stock = [
-        uniform_fit,
-        measure(STOCK, *extract),
-        stock_classify(
-            i_reads=reads, i_classifier=uniform, p_confidence="disable", o_classification=forced
-        ),
-        measure(STOCK, "clawback", "generate-class-weights", *weigh),
-        stock_fit(reference, i_class_weight=theirs, o_classifier=bespoke),
-        stock_classify(i_reads=reads, i_classifier=bespoke, o_classification=calls),
-    ]
-    own = [
-        ours("assemble-weights-from-samples", reference, i_samples=table, o_class_weight=mine),
-        measure(OURS, *extract),
-        ours("classify", reference, i_reads=reads, i_class_weight=mine, o_classification=calls),
-    ]
-    a, b = (Artifact.load(str(path)).view(biom.Table).data("Weight") for path in (theirs, mine))
-    name = f"whole job, thdmi-gut, {reference} (weights differ by {abs(a - b).sum() / 2:.1g})"
-    return compared(name, in_sequence(stock), in_sequence(own))
+def variants() -> Sequences:
+    return Sequences.from_records((read, read) for read in all_variants())
 
 
-def comparisons(work: Path):
+def stock(work: Path) -> None:
     few = np.random.default_rng(0).choice(np.array(all_variants(), object), 1000, replace=False)
     sets = {"1,000 reads": save_reads(few, work / "few"), "all variants": work / "all.qza"}
-    fits = {}
-    for reference in V4_REFERENCES:
-        classifier, scratch = work / f"{reference}.qza", work / "scratch.qza"
-        fits[reference] = stock_fit(reference, o_classifier=classifier)
-        own = ours("fit-classifier", reference, o_classifier=scratch)
-        yield compared(f"`fit-classifier`, {reference}", fits[reference], own)
-        for name, reads in sets.items():
-            calls = work / f"{reference}-calls.qza"
-            stock = stock_classify(i_reads=reads, i_classifier=classifier, o_classification=calls)
-            own = ours("classify", reference, i_reads=reads, o_classification=scratch)
-            yield compared(f"`classify`, {name}, {reference}", stock, own)
-        own = ours(
-            "classify", reference, i_reads=reads, p_method="neighbors", o_classification=scratch
+    classifier, scratch, theirs = (
+        work / f"{name}.qza" for name in ("classifier", "scratch", "theirs")
+    )
+    agreement = []
+
+    def rows():
+        for name in V4_REFERENCES:
+            reference = reference_paths(name)
+            cost = stock_fit(reference, o_classifier=classifier)
+            yield compared(
+                f"`fit-classifier`, {name}",
+                cost,
+                ours("fit-classifier", reference, 1, o_classifier=scratch),
+            )
+            for size, reads in sets.items():
+                cost = stock_classify(
+                    i_reads=reads, i_classifier=classifier, o_classification=theirs
+                )
+                given = {"i_reads": reads, "o_classification": scratch}
+                yield compared(
+                    f"`classify`, {size}, {name}", cost, ours("classify", reference, **given)
+                )
+            yield compared(
+                "with `--p-evidence`", cost, ours("classify", reference, p_evidence=[], **given)
+            )
+            given["p_method"] = NAIVE_BAYES
+            yield compared(
+                "with `--p-method naive-bayes`", cost, ours("classify", reference, 1, **given)
+            )
+            ours("classify", reference, 1, p_read_orientation="same", **given)
+            calls, model = load_calls(theirs), fit(reference_named(name), NAIVE_BAYES).model
+            agreement.append(
+                [
+                    name,
+                    "uniform",
+                    *differences(load_calls(scratch), calls, calls.index, model, None),
+                ]
+            )
+
+    print_table("Speed", COMPARED, rows())
+    print_table("Agreement of naive Bayes on all variants", HEADINGS, agreement)
+
+
+def start(work: Path) -> None:
+    """What a small job takes above a command that does next to nothing."""
+    trivial = options(i_samples=table_path("mouse-gut"), o_sequences=work / "scratch.qza")
+    given = {
+        "i_reads": save_reads(all_variants()[::208], work / "few"),
+        "o_classification": work / "scratch.qza",
+    }
+    rows = [
+        [
+            "`sequence-variants-from-samples`",
+            sorted(
+                measure(OURS, "clawback", "sequence-variants-from-samples", *trivial)
+                for _ in range(5)
+            )[2],
+        ]
+    ]
+    rows += [
+        [f"`classify`, {name}", ours("classify", reference_paths(name), 5, **given)]
+        for name in V4_REFERENCES
+    ]
+    sequences, taxonomy = reference_paths(V4_REFERENCES[-1])
+    words = options(i_reference_sequences=sequences, i_reference_taxonomy=taxonomy, **given)
+    rows.append(
+        [
+            "the same, the first time on a machine",
+            measure(OURS, "clawback", "classify", *words, NUMBA_CACHE_DIR=str(work / "numba")),
+        ]
+    )
+    print_table("A thousand reads", ["Work", "Cost"], rows)
+
+
+def whole_genes(work: Path) -> None:
+    refseq, rng = reference_named("refseq-16s"), np.random.default_rng(0)
+    reference, classifier = save_reference(refseq, work / "refseq"), work / "classifier.qza"
+    stock_fit(reference, o_classifier=classifier)
+    genes = list(
+        refseq.sequences.take(rng.choice(len(refseq.sequences), 10_000, replace=False)).records()
+    )
+
+    def with_errors(gene: str, rate: float) -> str:
+        """Half are substitutions, and the rest insertions and deletions."""
+        letters = list(mutated(gene, rng.poisson(len(gene) * rate * 2 / 3), rng))
+        for place in rng.integers(len(gene), size=rng.poisson(len(gene) * rate / 2)):
+            letters[place] *= rng.choice([0, 2])
+        return "".join(letters)
+
+    def row(rate: float) -> list[object]:
+        reads = Sequences.from_records((name, with_errors(gene, rate)) for name, gene in genes)
+        given = {
+            "i_reads": save_sequences(reads, work / "genes"),
+            "o_classification": work / "scratch.qza",
+        }
+        return compared(
+            f"`classify`, 10,000 whole genes with {rate:.1%} errors, refseq-16s",
+            stock_classify(i_classifier=classifier, **given),
+            ours("classify", reference, **given),
         )
-        yield compared("the same with `--p-method neighbors`", stock, own)
-    yield whole_job(work, "gtdb89-v4", fits["gtdb89-v4"])
-    own = ours(
-        "cross-validate",
-        "gg97-v4",
-        i_samples=table_path("moving-pictures"),
-        m_habitats_file=DATA / "samples/moving-pictures/habitat.tsv",
-        m_habitats_column="habitat",
-        output_dir=work / "folds",
-    )
-    yield compared(
-        "`cross-validate`, moving-pictures, against one gg97-v4 fit", fits["gg97-v4"], own
-    )
+
+    print_table("Whole genes", COMPARED, map(row, (0.005, 0.05)))
 
 
-def agreement(work: Path):
-    for reference in V4_REFERENCES:
-        calls = work / "scratch.qza"
-        given = {"i_reads": work / "all.qza", "p_read_orientation": "same"}
-        ours("classify", reference, **given, o_classification=calls)
-        stock = load_calls(work / f"{reference}-calls.qza")
-        model = engine.fit(load_reference(reference))
-        yield [
-            reference,
-            "uniform",
-            *differences(load_calls(calls), stock, stock.index, model, None),
+def seconds_to_classify(model, reads: Sequences, threads: int = 1) -> float:
+    def once() -> float:
+        began = time.perf_counter()
+        model.assess(reads, threads=threads).calls([UNIFORM], 0.7)
+        return time.perf_counter() - began
+
+    return median(once() for _ in range(REPEATS))
+
+
+def growth(work: Path) -> None:
+    """In one process, without reading, fitting or saving."""
+    reads, whole = variants(), reference_named("gg97-v4")
+    tenth = whole.take(np.random.default_rng(0).random(len(whole.sequences)) < 0.1)
+    references = {
+        "a tenth of gg97-v4": tenth,
+        **{name: reference_named(name) for name in V4_REFERENCES},
+    }
+
+    def row(name: str) -> list[str]:
+        model = fit(references[name])
+        one, two = (seconds_to_classify(model, reads, threads) for threads in (1, 2))
+        return [
+            name,
+            f"{1e6 * one / len(reads):.1f}",
+            f"{1e6 * two / len(reads):.1f}",
+            f"{one / two:.2f}x",
         ]
 
-
-def threads(work: Path):
-    reads = Sequences.from_records((read, read) for read in all_variants())
-    for reference in V4_REFERENCES:
-        model, seconds, peaks = engine.fit(load_reference(reference)), [], []
-        for jobs in (1, 2):
-            times = []
-            for _ in range(3):
-                start = time.perf_counter()
-                engine.classify(model, reads, threads=jobs)
-                times.append(time.perf_counter() - start)
-            seconds.append(np.median(times))
-            given = {"i_reads": work / "all.qza", "o_classification": work / "scratch.qza"}
-            peaks.append(ours("classify", reference, p_n_jobs=jobs, **given).gigabytes)
-        scoring = (f"{one:.2f} s" for one in seconds)
-        yield [
-            reference,
-            *scoring,
-            f"{seconds[0] / seconds[1]:.2f}x",
-            f"{peaks[1] / peaks[0] - 1:+.0%}",
-        ]
+    print_table(
+        "Microseconds a read",
+        ["Reference", "1 thread", "2 threads", "Faster"],
+        map(row, references),
+    )
 
 
-def main() -> None:
+def peers(work: Path) -> None:
+    """The cost on all variants, from the reference; the error and false names on Novel."""
+    name, reads = "gtdb89-v4", variants()
+    trial, reference = trial_on(name), reference_named(name)
+    given = {"i_reads": work / "all.qza", "o_classification": work / "scratch.qza"}
+
+    def rows():
+        for method in "auto", NAIVE_BAYES:
+            calls = names(fit(trial.training, method).assess(trial.reads))
+            yield (
+                f"`--p-method {method}`",
+                ours("classify", reference_paths(name), 1, p_method=method, **given),
+                calls,
+            )
+        yield (
+            "Kraken2, with building",
+            in_sequence(kraken2(reference, reads)[1:]),
+            kraken2(trial.training, trial.reads)[0],
+        )
+        yield (
+            "`vsearch --sintax`, at 0.8",
+            sintax(reference, reads)[1],
+            sintax(trial.training, trial.reads)[0][0],
+        )
+
+    print_table(
+        "Peers",
+        ["Tool", "Cost", *KINDS],
+        ([tool, cost, *map(cell, by_kind(trial, calls))] for tool, cost, calls in rows()),
+    )
+
+
+PARTS = {part.__name__: part for part in (start, growth, stock, whole_genes, peers)}
+
+
+def main(parts: list[str]) -> None:
     with TemporaryDirectory() as folder:
         work = Path(folder)
         save_reads(all_variants(), work / "all")
-        sequences, taxonomy = reference_paths("gg97-v4")
-        command = (
-            OURS,
-            "clawback",
-            "classify",
-            *options(
-                i_reads=work / "all.qza",
-                i_reference_sequences=sequences,
-                i_reference_taxonomy=taxonomy,
-                o_classification=work / "scratch.qza",
-            ),
-        )
         for qiime in (OURS, STOCK):
             measure(qiime, "dev", "refresh-cache")
-        cold, warm = (measure(*command, NUMBA_CACHE_DIR=str(work / "numba")) for _ in range(2))
-        print(f"The first `classify` compiles for {cold.seconds - warm.seconds:.1f} s more.")
-        measure(*command, "--p-method", "neighbors")
-        measure(*command)
-        print_table(
-            "Speed", ["Work", "Stock", "q2-clawback", "Faster", "Memory"], comparisons(work)
-        )
-        print_table("Agreement on all variants", HEADINGS, agreement(work))
-        headings = ["Reference", "Scoring, 1 thread", "2 threads", "Faster", "Peak memory"]
-        print_table("Threads", headings, threads(work))
+        compiling = {
+            "i_reads": save_reads(all_variants()[:500], work / "few"),
+            "o_classification": work / "scratch.qza",
+        }
+        for method in "auto", NAIVE_BAYES:
+            ours("classify", reference_paths("gtdb89-v4"), 1, p_method=method, **compiling)
+        for part in parts or PARTS:
+            PARTS[part](work)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

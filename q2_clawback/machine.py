@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import resource
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import joblib
@@ -22,6 +25,19 @@ def thread_count(n_jobs: int | str) -> int:
     if n_jobs in (0, "auto"):
         return cores
     return min(int(n_jobs), cores) if int(n_jobs) > 0 else max(cores + 1 + int(n_jobs), 1)
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """For work that makes many lasting objects. With QIIME 2 loaded, each collection that they
+    would set off takes a tenth of a second."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def usable_memory() -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..machine import collector_paused
 from ..progress import Progress, silent
 from ..sequences.reference import Reference
 from .assessment import Classifier
@@ -9,6 +10,7 @@ from .assessment import Classifier
 NAIVE_BAYES = "naive-bayes"
 
 
+@collector_paused()
 def fit(
     reference: Reference, method: str = "auto", progress: Progress = silent, screens: bool = False
 ) -> Classifier:

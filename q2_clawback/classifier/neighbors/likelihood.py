@@ -26,8 +26,8 @@ ASSUMED_SEQUENCES = 6
 WORD = 7
 WORDS = 4**WORD
 WORDS_PER_DIFFERENCE = 0.75 * WORD
-# A taxon this far behind on distance alone is no candidate.
-HOPELESS = 10.0
+# No weight can make up for a log-likelihood this far behind.
+HOPELESS = 12.0
 
 
 class Candidates(NamedTuple):
@@ -162,7 +162,7 @@ def _weigh_taxa(
                 typical = (like + ASSUMED_SEQUENCES) / (sizes[taxon] + ASSUMED_SEQUENCES)
                 score += TYPICALITY * np.log(typical)
                 score += SUPPORT * np.log(support) + variety[row] if least else 0.0
-            likelihood = np.exp(score - DISTANCE * (np.sqrt(unknown + 1) - np.sqrt(least + 1)))
-            taxa[used], likelihoods[used], tied[used] = taxon, likelihood, nearest == least
-            used += 1
+            score -= DISTANCE * (np.sqrt(unknown + 1) - np.sqrt(least + 1))
+            taxa[used], likelihoods[used], tied[used] = taxon, np.exp(score), nearest == least
+            used += score > -HOPELESS or nearest == least
         bounds[read + 1] = used
