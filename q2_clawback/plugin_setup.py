@@ -1,6 +1,7 @@
 """The entry point. Importing a module of actions registers them."""
 
 from .plugin import (  # noqa: F401
+    assigning,
     blending,
     classifying,
     cross_validation,

@@ -102,7 +102,7 @@ def extract_variants(given: Inputs) -> dict:
     return given.samples()
 
 
-@example("assemble_weights_from_samples", "count_taxa")
+@example("assign_taxonomy", "assemble_weights_from_samples", "count_taxa")
 def from_your_own_samples(given: Inputs) -> dict:
     return {**given.samples(), **given.reference}
 

@@ -25,10 +25,13 @@ class Steps:
         started = [step(*inputs, **named, **variation) for variation in variations]
         return [finished(output) for (output,) in started]
 
+    def partitions(self, asked: Optional[int]) -> int:
+        return asked or (PARALLEL_PARTITIONS if runs_in_parallel(self.ctx) else 1)
+
     def in_parts(
         self, action: str, partitions: Optional[int], /, *inputs: Any, **named: Any
     ) -> list:
         """Run an action on each partition of the variants."""
-        count = partitions or (PARALLEL_PARTITIONS if runs_in_parallel(self.ctx) else 1)
+        count = self.partitions(partitions)
         parts = ({"partition": part + 1, "num_partitions": count} for part in range(count))
         return self.each(action, parts, *inputs, **named)

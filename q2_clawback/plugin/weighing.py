@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 import skbio
@@ -10,6 +11,7 @@ from q2_types.feature_table import BIOMV210Format
 
 from ..sequences.packed import Sequences
 from ..weights import average
+from ..weights.class_weights import ClassWeights
 from ..weights.from_counts import (
     UNOBSERVED_WEIGHT,
     check_unobserved_weight,
@@ -117,14 +119,18 @@ def _weigh_taxa(
     """Make class weights from the count-taxa tables of every partition."""
     counts = merged_and_checked([*map(as_counts, taxon_counts)], max_unmatched)
     taxa = as_reference(reference_sequences, reference_taxonomy).taxa
-    weights = weights_from_taxon_counts(
-        counts, taxa, unobserved_weight, normalise, allow_weight_outside_reference
-    )
+    choices = unobserved_weight, normalise, allow_weight_outside_reference
+    return weights_table(weights_of_counts(counts, taxa, prior_weight, *choices))
+
+
+def weights_of_counts(counts: Any, taxa: Any, prior_weight: Any, *choices: Any) -> ClassWeights:
+    """`choices` go to `weights_from_taxon_counts`."""
+    weights = weights_from_taxon_counts(counts, taxa, *choices)
     if prior_weight is not None:
         # The prior has divided the tied reads, so these weights know of ties what it does.
         prior = as_weights(prior_weight).fitted_to(taxa, "Prior weights")
         weights = replace(prior, values=weights.values).noting(*weights.accounts)
-    return weights_table(weights)
+    return weights
 
 
 @action(class_weight=CLASS_WEIGHT)

@@ -27,12 +27,17 @@ def cached_path() -> Path:
     return cache_folder() / "habitats" / "HMP.species.txt"
 
 
-def profiles_of(area: str) -> Counts:
-    """The samples of one body area, as the table's STArea row spells it."""
+def fetch() -> Path:
+    """The table's place in the cache, to which it is downloaded if need be."""
     path = cached_path()
     if not (path.is_file() and _is_intact(path.read_bytes())):
         _store(_download(path), path)
-    profiles, metadata = read_profiles(path)
+    return path
+
+
+def profiles_of(area: str) -> Counts:
+    """The samples of one body area, as the table's STArea row spells it."""
+    profiles, metadata = read_profiles(fetch())
     return profiles.take_samples((metadata["STArea"] == area).to_numpy())
 
 

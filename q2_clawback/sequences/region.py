@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+import pandas as pd
 from scipy import sparse
 
 from ..messages import few
@@ -136,8 +137,8 @@ def region_of(all_reads: Sequences, reference: Sequences, sample: Sequences) -> 
         strays = reads.ids[~fit.on_target]
         raise ValueError(
             f"{len(strays):,} of {len(reads):,} reads that were tried are unlike the reference, "
-            f"such as {few(strays)}. Use a reference of the gene that you amplified, which has "
-            "not been trimmed to another region."
+            f"such as {few(pd.unique(strays))}. Use a reference of the gene that you amplified, "
+            "which has not been trimmed to another region."
         )
     anchored = fit.anchored()
     if not are_whole_genes(reference):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
 
 from ..counts import Counts
@@ -43,6 +44,12 @@ def check_not_transposed(table: Counts, known: Iterable[str] = ()) -> None:
             f"samples, and its samples, such as {few(table.samples, 1)}, like features. Turn it "
             "with `qiime feature-table transpose`."
         )
+
+
+def has_sequence(features: np.ndarray, representatives: Sequences | None) -> np.ndarray:
+    if representatives is None:
+        return np.array([bool(DNA.fullmatch(feature)) for feature in features], bool)
+    return pd.Index(features).isin(representatives.ids)
 
 
 def variant_sequences(table: Counts, representatives: Sequences | None) -> Sequences:

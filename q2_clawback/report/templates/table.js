@@ -17,19 +17,23 @@ function element(tag, properties, ...children) {
   return made;
 }
 
-function copyable(text) {
-  const code = element("code", {}, text);
-  const button = element("button", { type: "button" }, "Copy");
+function copies(button, source) {
   button.onclick = async () => {
     try {
-      await navigator.clipboard.writeText(text);
+      await navigator.clipboard.writeText(source.innerText);
       button.textContent = "Copied";
     } catch {
       // A frame may be denied the clipboard, but can still copy what is selected.
-      getSelection().selectAllChildren(code);
+      getSelection().selectAllChildren(source);
       button.textContent = document.execCommand("copy") ? "Copied" : "Selected";
     }
   };
+}
+
+function copyable(text) {
+  const code = element("code", {}, text);
+  const button = element("button", { type: "button" }, "Copy");
+  copies(button, code);
   return [element("div", {}, button, code)];
 }
 
@@ -101,7 +105,8 @@ class Table {
   }
 
   // Keeps the rows that fit the menus and hold every word. Each distinct text is searched once.
-  // A page's own script may set `keeps` to narrow them further, and `onselect` to hear of it.
+  // A page's own script may set `keeps` to narrow them further, `finds` to turn the search into
+  // its own test of a row, and `onselect` to hear of it.
   select() {
     let rows = this.keeps ? this.order.filter(this.keeps) : this.order;
     for (const { chooser, menu, texts, values } of this.columns) {
@@ -110,7 +115,10 @@ class Table {
       rows = rows.filter((row) => values[row] === chosen);
     }
     const searched = this.columns.filter((column) => column.texts);
-    for (const word of this.find("input").value.match(/\S+/g)?.map(searchable) ?? []) {
+    const query = this.find("input").value.trim();
+    const found = query && this.finds?.(query);
+    if (found) rows = rows.filter(found);
+    for (const word of found ? [] : (query.match(/\S+/g)?.map(searchable) ?? [])) {
       const hits = searched.map((column) => {
         column.lowered ??= column.texts.map(searchable);
         return column.lowered.map((text) => text.includes(word));
