@@ -27,11 +27,12 @@ class Naming(NamedTuple):
     samples: pd.DataFrame  # their shares of reads by outcome at that rank; unusual ones first
     variants: pd.DataFrame  # most abundant first
     weighted: pd.DataFrame  # a row for each name that rests on the weights
+    lost: pd.DataFrame  # the taxa that trimming lost
     unsequenced: int  # features with neither reads nor a sequence
 
 
-def naming(findings: pd.DataFrame, table: Counts, taxa: Taxonomy) -> Naming:
-    """`taxa` are those that the findings were made with."""
+def naming(findings: pd.DataFrame, table: Counts, taxa: Taxonomy, lost: Taxonomy) -> Naming:
+    """`taxa` are those that the findings were made with, and `lost` the reference's others."""
     counts = table.take_features(pd.Index(table.features).get_indexer(findings.index))
     reads, species = counts.feature_totals, species_level(taxa.titles) - 1
     label_of, labels = pd.factorize(pd.concat([findings["Taxon"], findings["Unweighted"]]))
@@ -48,7 +49,7 @@ def naming(findings: pd.DataFrame, table: Counts, taxa: Taxonomy) -> Naming:
 
     whole = tree.clade[:, -1]
     names = np.array([tree.name(clade) for clade in whole], object)
-    taxon_names = [tree.name(whole[t], depth - 1) for t, depth in enumerate(taxa.depth.tolist())]
+    taxon_names = names_of(taxa)
     tie_of, ties = pd.factorize(findings["Ties"])
     tied = [np.array(numbers.split(), int) for numbers in ties]
 
@@ -84,8 +85,15 @@ def naming(findings: pd.DataFrame, table: Counts, taxa: Taxonomy) -> Naming:
         _samples(counts.collapsed(outcome[:, species], OUTCOMES)),
         variants,
         weighted.sort_values("Reads", ascending=False, kind="stable"),
+        pd.DataFrame({"Name": names_of(lost), "Lineage": lost.labels}),
         len(table.features) - len(findings),
     )
+
+
+def names_of(taxa: Taxonomy) -> list[str]:
+    """For lists between commas. A taxon whose last rank is blank is marked."""
+    names = (taxa.name(taxa.clade[t, -1], taxa.depth[t] - 1) for t in range(len(taxa)))
+    return [name.replace(", unnamed", " (unnamed)").replace(", ", " ") for name in names]
 
 
 def _outcomes(

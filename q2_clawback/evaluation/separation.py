@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 GUIDES = 200
 TAXA_TRIED = 2000
 WORD = 12
+GENUS_IDENTITY = 0.95
 # From 100% down, in steps of 0.5%.
 IDENTITIES = 1 - np.arange(31) / 200
 
@@ -30,6 +31,17 @@ class Separation(NamedTuple):
     tried: list[int]  # sequences with a name at the rank, each of another taxon
     alone: list[int]  # those of them that no sequence outside their clade equals
     known: list[list[float]]  # by IDENTITIES: the chance that the reference has the read's clade
+
+    @property
+    def identities(self) -> np.ndarray:
+        return IDENTITIES
+
+    def known_at(self, identity: float) -> list[float]:
+        return [known[np.abs(IDENTITIES - identity).argmin()] for known in self.known]
+
+    def is_coherent(self, species: int) -> bool:
+        """Whether a read as far off as another genus usually is would seem a new species."""
+        return self.known_at(GENUS_IDENTITY)[species] < 0.5
 
 
 def separation(

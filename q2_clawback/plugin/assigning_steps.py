@@ -181,7 +181,7 @@ def _summarize_names(
 ) -> None:
     """Show how deep the names go, why the rest stop, and how they were made."""
     from ..evaluation.naming import naming
-    from ..evaluation.separation import IDENTITIES, Separation
+    from ..evaluation.separation import Separation
     from ..report.assignment import write_assignment
 
     calls, weights = _calls_and_weights(findings)
@@ -189,9 +189,8 @@ def _summarize_names(
     papers += [citations[HMP_CITATION]] * cites_hmp
     write_assignment(
         output_dir,
-        naming(calls, as_counts(samples), weights.taxa),
+        naming(calls, as_counts(samples), weights.taxa, Taxonomy(trimming["lost_taxa"])),
         Separation(*findings[0]["separation"]),
-        IDENTITIES,
         trimming=trimming,
         weights=weights,
         confidence=as_threshold(confidence),

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..taxonomy import Taxonomy
 from .charts import GREY, PALETTE, Chart, as_percent, legend, new_axes
 from .page import render
 from .table import Table
@@ -22,21 +21,17 @@ FORMATS = {
     "Identity": "percent",
     "Nearest": "id",
     "Candidates": "list",
-    "Overruled": "list",
     "Lineage": "lineage",
 }
+WEIGHTED_FORMATS = {"Reads": "count", "Unweighted": "list", "Overruled": "list"}
 RANKS_DRAWN = 3
 
 
-def write_assignment(
-    output_dir: str | Path, naming: Any, separation: Any, identities: np.ndarray, **run: Any
-) -> None:
+def write_assignment(output_dir: str | Path, naming: Any, separation: Any, **run: Any) -> None:
     """`naming` and `separation` are those of `evaluation`. `run` tells how the names were made."""
     taxa, samples = naming.taxa, naming.samples
     species = taxa.titles.index(naming.species)
     shares = {unit: by.div(by.sum(axis=1), axis=0) for unit, by in naming.by_rank.items()}
-    lost = Taxonomy(run["trimming"]["lost_taxa"])
-    lost_names = [lost.name(lost.clade[t, -1], lost.depth[t] - 1) for t in range(len(lost))]
     sample_formats = {**dict.fromkeys(samples.columns[3:], "percent"), **FORMATS}
     render(
         "assignment.html",
@@ -53,10 +48,10 @@ def write_assignment(
         ranks=_ranks_table(shares),
         samples=Table("samples", samples, sample_formats, ["Stands out"], page_size=10),
         variants=_variants_table(naming.variants),
-        weighted=Table("weighted", naming.weighted, FORMATS, ["Rank"], page_size=10),
+        weighted=Table("weighted", naming.weighted, WEIGHTED_FORMATS, ["Rank"], page_size=10),
         separated=_separation_table(separation, taxa.titles),
-        known=_known_chart(separation, identities, taxa.titles[: species + 1]),
-        lost=Table("lost", pd.DataFrame({"Name": lost_names, "Lineage": lost.labels}), FORMATS),
+        known=_known_chart(separation, taxa.titles[: species + 1]),
+        lost=Table("lost", naming.lost, FORMATS),
         reference_names=sorted({taxa.name(clade) for clade in range(len(taxa.paths))}),
         cited=[_cited(paper) for paper in run["papers"]],
         **run,
@@ -96,13 +91,15 @@ def _separation_table(separation: Any, titles: list[str]) -> Table:
     shares = {
         "Sequences with a name": separation.named,
         "Told apart": separation.alone / tried.where(tried > 0),
-        "Known at 100% identity": [known[0] for known in separation.known],
+        "Known at 100%": separation.known_at(1),
+        "Known at 95%": separation.known_at(0.95),
     }
     frame = pd.DataFrame({"Rank": titles, "Taxa tried": tried, **shares})
     return Table("separation", frame, dict.fromkeys(shares, "percent"))
 
 
-def _known_chart(separation: Any, identities: np.ndarray, titles: list[str]) -> Chart:
+def _known_chart(separation: Any, titles: list[str]) -> Chart:
+    identities = separation.identities
     axes = new_axes(
         6.4,
         3.1,

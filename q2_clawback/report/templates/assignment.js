@@ -54,6 +54,19 @@ tables.variants.finds = (query) => {
 tables.variants.onselect = () => {
   if (!tables.variants.find("input").value.trim()) byId("lookup").hidden = true;
 };
+// In a long list of candidates, those that were sought come first.
+const plainCell = tables.variants.cell;
+tables.variants.cell = (column, row) => {
+  const cell = plainCell(column, row);
+  const organism = column.heading === "Candidates" && nameIn(tables.variants.find("input").value);
+  if (organism.length) {
+    const [names, isIt] = [cell.textContent.split(", "), having(organism)];
+    const marked = names.filter(isIt).map((name) => element("mark", {}, name));
+    const all = [...marked, ...names.filter((name) => !isIt(name))];
+    cell.firstChild.replaceChildren(...all.flatMap((name) => [", ", name]).slice(1));
+  }
+  return cell;
+};
 relatives.onchange = () => tables.variants.select();
 tables.variants.find(".tools").hidden = false;
 tables.variants.find(".tools").after(byId("lookup"));
