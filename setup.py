@@ -1,15 +1,33 @@
+import base64
+import mimetypes
 import re
 from pathlib import Path
 
 from setuptools import find_packages, setup
 
 HERE = Path(__file__).parent
+RELATIVE_LINK = re.compile(r"(!?)\[([^\]]*)\]\((?!\w+:|#)([^)]+)\)")
+
+
+def standalone(markdown):
+    """A package's description is read without the repository, so images go inside it, and links
+    to other files become their text."""
+
+    def replacement(link):
+        is_image, text, target = link.groups()
+        if not is_image:
+            return text
+        content = base64.b64encode((HERE / target).read_bytes()).decode()
+        return f"![{text}](data:{mimetypes.guess_type(target)[0]};base64,{content})"
+
+    return RELATIVE_LINK.sub(replacement, markdown)
+
 
 setup(
     name="q2-clawback",
     version=re.findall(r'__version__ = "(.+)"', (HERE / "q2_clawback/__init__.py").read_text())[0],
     description="Habitat-specific class weights and fast classification for QIIME 2",
-    long_description=(HERE / "README.md").read_text(encoding="utf-8"),
+    long_description=standalone((HERE / "README.md").read_text(encoding="utf-8")),
     long_description_content_type="text/markdown",
     license="BSD-3-Clause",
     python_requires=">=3.9",

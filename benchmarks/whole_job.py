@@ -30,9 +30,16 @@ def stock_commands(work: Path, genes: Path, taxonomy: Path):
     reference = options(i_reference_sequences=trimmed, i_reference_taxonomy=taxonomy)
     return [
         ("feature-classifier", "extract-reads", *options(i_sequences=genes, o_reads=trimmed, **V4)),
-        ("clawback", "sequence-variants-from-samples", *options(i_samples=TABLE, o_sequences=reads)),
+        (
+            "clawback",
+            "sequence-variants-from-samples",
+            *options(i_samples=TABLE, o_sequences=reads),
+        ),
         (*fit, *options(o_classifier=uniform)),
-        (*classify, *options(i_classifier=uniform, p_confidence="disable", o_classification=forced)),
+        (
+            *classify,
+            *options(i_classifier=uniform, p_confidence="disable", o_classification=forced),
+        ),
         (
             "clawback",
             "generate-class-weights",

@@ -1,6 +1,7 @@
-"""The main job, offline: weights from samples, then calls with and without them.
+"""The main job, offline: assign-taxonomy on stool-like samples, from whole genes.
 
-The reference is real. The samples are simulated, so the right name of every read is known.
+The reference is real. The samples are simulated, so the right name of every read is known before
+any classifier runs.
 """
 
 import sys
@@ -12,95 +13,97 @@ import pandas as pd
 from qiime2 import Artifact
 from qiime2.plugins import clawback
 
-from q2_clawback.plugin.views import fasta_of
-from q2_clawback.sequences.packed import Sequences
-from q2_clawback.taxonomy import ranks
+from q2_clawback.plugin.example_data import sequences_artifact, taxonomy_artifact
+from q2_clawback.taxonomy import Taxonomy
 
 from . import greengenes
 
 SEED = 0
-TAXA_IN_HABITAT = 300
-VARIANTS_PER_TAXON = 4
+GUT = "o__(?:Bacteroidales|Clostridiales|Bifidobacteriales|Coriobacteriales|Enterobacteriales);"
+VARIANTS = 300
+# Of the samples' species, the share that is taken out of the reference.
+NEW_SPECIES = 0.12
+# Of the other variants, the share whose own sequence is taken out.
+NEW_STRAINS = 0.25
 READ_LENGTH = 150
 READS_PER_SAMPLE = 20_000
 SAMPLES = 30
+RANKS = {"genus": 6, "species": 7}
 
 
-def hold_out_reads(v4: pd.DataFrame, rng: np.random.Generator) -> tuple[pd.DataFrame, pd.Series]:
-    """A training reference, and the true taxon of some reads that are nowhere in it."""
-    reads = v4.sequence.str[:READ_LENGTH]
-    usable = v4.assign(read=reads)[reads.str.fullmatch("[ACGT]+") & ~reads.duplicated(keep=False)]
-    sizes = usable.taxon.value_counts().sort_index()
-    taxa = rng.choice(sizes.index[sizes >= 2 * VARIANTS_PER_TAXON], TAXA_IN_HABITAT, replace=False)
-    held = (
-        usable[usable.taxon.isin(taxa)]
-        .groupby("taxon")
-        .sample(VARIANTS_PER_TAXON, random_state=rng)
-    )
-    return v4.drop(held.index), held.set_index("read").taxon
+def community(genes: pd.DataFrame, rng: np.random.Generator) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Reads of named gut species with their true taxa, and a reference that lacks some of them."""
+    named = greengenes.v4_region(genes[genes.taxon.str.contains(GUT + ".*s__.")])
+    named = named.assign(sequence=named.sequence.str[:READ_LENGTH])
+    usable = named[named.sequence.str.fullmatch("[ACGT]+")].sample(frac=1, random_state=rng)
+    variants = usable.drop_duplicates("sequence").head(VARIANTS)
+    species = variants.taxon.drop_duplicates().sample(frac=NEW_SPECIES, random_state=rng)
+    strains = variants.sample(frac=NEW_STRAINS, random_state=rng).index
+    return variants, genes[~genes.taxon.isin(species) & ~genes.index.isin(strains)]
 
 
-def simulate(truth: pd.Series, habitat: pd.Series, name: str, rng: np.random.Generator) -> Artifact:
-    """Samples that scatter around the habitat's abundance of each taxon."""
-    shares = habitat[truth].to_numpy() * rng.lognormal(size=(SAMPLES, len(truth)))
+def simulate(variants: pd.Index, rng: np.random.Generator) -> biom.Table:
+    """Samples that scatter around one lognormal abundance for each variant."""
+    means = rng.lognormal(sigma=1.5, size=len(variants))
+    shares = means * rng.lognormal(size=(SAMPLES, len(variants)))
     counts = rng.multinomial(READS_PER_SAMPLE, shares / shares.sum(axis=1, keepdims=True))
-    table = biom.Table(counts.T, truth.index, [f"{name}-{number}" for number in range(SAMPLES)])
-    return Artifact.import_data("FeatureTable[Frequency]", table)
+    return biom.Table(counts.T, variants, [f"stool-{number + 1}" for number in range(SAMPLES)])
 
 
-def error_rate(calls: Artifact, truth: pd.Series, samples: Artifact, depth: int) -> float:
-    """The share of reads whose name is wrong, or stops short of that depth."""
-    table, names = samples.view(biom.Table), calls.view(pd.Series)
-    missed = [ranks(names[r])[:depth] != ranks(truth[r])[:depth] for r in table.ids("observation")]
-    return np.average(missed, weights=table.sum("observation"))
+def errors(calls: pd.Series, truth: pd.Series, reads: np.ndarray, depth: int) -> list[float]:
+    """Down to a depth, the share of reads without their true name, and the share with a false one.
+
+    A blank such as `s__` is no name.
+    """
+    both = Taxonomy([*calls[truth.index], *truth])
+    called, true = np.split(np.arange(len(both)), 2)
+    is_named = both.is_named[called, :depth]
+    agrees = both.clade[called, :depth] == both.clade[true, :depth]
+    missed, false = ~(is_named & agrees)[:, -1], (is_named & ~agrees).any(axis=1)
+    return [np.average(one, weights=reads) for one in (missed, false)]
 
 
-def main(folder: Path) -> None:
+def main(folder: Path, genes: pd.DataFrame) -> None:
     rng = np.random.default_rng(SEED)
-    training, truth = hold_out_reads(greengenes.v4_region(greengenes.full_length()), rng)
-    habitat = pd.Series(rng.lognormal(sigma=1.5, size=TAXA_IN_HABITAT), truth.unique())
-    print(f"Reference: {len(training):,} real Greengenes V4 sequences.")
-    print(f"Samples: simulated, from {len(truth):,} reads that are not in the reference.")
+    variants, reference = community(genes, rng)
+    variants = variants.set_axis([f"variant-{number + 1}" for number in range(len(variants))])
+    table = simulate(variants.index, rng)
+    reads = table.sum("observation")
+    new = np.average(~variants.taxon.isin(reference.taxon), weights=reads)
+    print(f"Reference: {len(reference):,} real Greengenes sequences, whole 16S genes.")
+    print(f"Samples: {SAMPLES}, simulated, from {len(variants):,} V4 variants of gut species.")
+    print(f"{new:.1%} of their reads are of species that were taken out of the reference.\n")
 
-    sequences = Artifact.import_data(
-        "FeatureData[Sequence]", fasta_of(Sequences.from_records(training.sequence.items()))
-    )
-    taxonomy = Artifact.import_data(
-        "FeatureData[Taxonomy]", training.taxon.rename("Taxon").rename_axis("Feature ID")
-    )
-    earlier, new = (simulate(truth, habitat, name, rng) for name in ("earlier", "new"))
-
-    print(f"Making weights from {SAMPLES} samples, and classifying {SAMPLES} others...")
+    results = {
+        "table": Artifact.import_data("FeatureTable[Frequency]", table),
+        "ref-seqs": sequences_artifact(reference.sequence.items()),
+        "ref-taxonomy": taxonomy_artifact(reference.taxon),
+        "rep-seqs": sequences_artifact(variants.sequence.items()),
+    }
+    _, whole_genes, taxonomy, sequences = results.values()
     actions = clawback.actions
-    (weights,) = actions.assemble_weights_from_samples(earlier, sequences, taxonomy)
-    (reads,) = actions.sequence_variants_from_samples(new)
-    (uniform,) = actions.classify(reads, sequences, taxonomy)
-    (bespoke,) = actions.classify(reads, sequences, taxonomy, class_weight=weights)
-    (changes,) = actions.compare_classifications(uniform, bespoke, new)
+    names, weights, report = actions.assign_taxonomy(*results.values())
+    results.update(taxonomy=names, weights=weights, report=report)
+    print("\nFor comparison, the calls of the stock classifier:")
+    (trimmed,) = actions.trim_reference(whole_genes, sequences)
+    (stock,) = actions.classify(sequences, trimmed, taxonomy, method="naive-bayes")
 
-    print("\nReads misnamed or left unnamed (simulated samples)")
-    print(f"{'':10}{'uniform':>10}{'bespoke':>10}")
-    for rank, depth in [("genus", 6), ("species", 7)]:
-        rates = (error_rate(calls, truth, new, depth) for calls in (uniform, bespoke))
-        print(f"{rank:10}" + "".join(f"{rate:10.1%}" for rate in rates))
+    print("\nReads without their true name, and those with a false one (simulated samples)")
+    print(f"{'':10}{'naive Bayes':>20}{'assign-taxonomy':>20}")
+    print(" " * 10 + f"{'error':>10}{'false':>10}" * 2)
+    for rank, depth in RANKS.items():
+        rates = (
+            errors(one.view(pd.Series), variants.taxon, reads, depth) for one in (stock, names)
+        )
+        print(f"{rank:10}" + "".join(f"{rate:10.1%}" for pair in rates for rate in pair))
 
     folder.mkdir(parents=True, exist_ok=True)
-    results = {
-        "ref-seqs": sequences,
-        "ref-taxonomy": taxonomy,
-        "table": new,
-        "rep-seqs": reads,
-        "weights": weights,
-        "taxonomy-uniform": uniform,
-        "taxonomy-bespoke": bespoke,
-        "changes": changes,
-    }
     for name, result in results.items():
         result.save(str(folder / name))
-    changes.export_data(str(folder / "changes"))
+    report.export_data(str(folder / "report"))
     print(f"\nThe results are in {folder.resolve()}")
-    print("Open changes/index.html there to see what the weights changed.")
+    print("Open report/index.html there to see how deep the names go, and why the rest stop.")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), greengenes.full_length())

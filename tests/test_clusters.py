@@ -90,6 +90,23 @@ def test_a_parallel_blend_is_the_serial_one(clawback, inputs, in_parallel, tmp_p
     pd.testing.assert_series_equal(found, weights_of(serial.class_weight), rtol=1e-9)
 
 
+def test_names_assigned_in_parallel_are_the_serial_ones(clawback, inputs, in_parallel, tmp_path):
+    in_parallel("assign-taxonomy", p_num_partitions=2, output_dir="names")
+    calls, weights = (
+        Artifact.load(tmp_path / "names" / f"{name}.qza")
+        for name in ("classification", "class_weight")
+    )
+    parts = steps_in(calls._archiver.provenance_dir, "_name_variants").values()
+    assert ["HighThroughputExecutor" in record for record in parts] == [True] * 2
+    serial = clawback.assign_taxonomy(**inputs)
+    found, expected = (
+        one.view(pd.DataFrame).astype({"Confidence": float})
+        for one in (calls, serial.classification)
+    )
+    pd.testing.assert_frame_equal(found, expected, rtol=1e-9)
+    pd.testing.assert_series_equal(weights_of(weights), weights_of(serial.class_weight), rtol=1e-9)
+
+
 def test_a_parallel_fit_from_qiita_gives_the_serial_weights(
     qiime, clawback, inputs, example_host, tmp_path
 ):

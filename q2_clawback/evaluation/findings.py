@@ -54,7 +54,7 @@ def unpacked(parts: list[dict[str, Any]]) -> pd.DataFrame:
     return pd.concat(
         pd.DataFrame(
             {
-                name: pd.Series(values).reindex(codes).to_numpy()
+                name: pd.Series(values or [np.nan]).reindex(codes).to_numpy()
                 for name, (codes, values) in part["columns"].items()
             },
             part["ids"],

@@ -72,7 +72,9 @@ def naming(findings: pd.DataFrame, table: Counts, taxa: Taxonomy, lost: Taxonomy
         rivals = np.concatenate([tied[one] for one in own["ties"].unique()])
         overruled = listed(rivals[tree.clade[rivals, rank] != tree.clade[call, rank]])
         alone = ", ".join(own["Unweighted"].unique())
-        rows.append((names[call], taxa.titles[rank], own["Reads"].sum(), len(own), alone, overruled))
+        rows.append(
+            (names[call], taxa.titles[rank], own["Reads"].sum(), len(own), alone, overruled)
+        )
     headings = ["Name", "Rank", "Reads", "Variants", "Unweighted", "Overruled"]
     weighted = pd.DataFrame(rows, columns=headings).groupby(headings[:2], as_index=False)
     weighted = weighted.agg(
