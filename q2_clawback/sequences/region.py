@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-import pandas as pd
 from scipy import sparse
 
 from ..messages import few

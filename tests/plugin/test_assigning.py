@@ -150,6 +150,17 @@ def test_there_may_be_more_partitions_than_variants(clawback, genes, variants):
     assert calls_of(found.classification).Basis.to_dict() == {"aureus": "ambiguous"}
 
 
+@pytest.mark.parametrize("labels", [["A", "B", "C"], ["k__K; g__<b>A", "k__K", "Unassigned"]])
+def test_a_reference_need_not_have_species(clawback, labels, open_page):
+    sequences = strays(3)
+    reference = reference_artifacts(pd.DataFrame({"sequence": sequences, "taxon": labels}))
+    found = clawback.assign_taxonomy(**study(sequences), **reference, confidence=0)
+    assert list(calls_of(found.classification).Taxon) == labels
+    page = open_page(found.visualization)
+    assert page.rows("variants")[0]["Lineage"] == labels[0]
+    assert "not cut at all" in page.text(".warning")
+
+
 def test_bad_arguments_are_refused_before_the_reference_is_read(
     clawback, reference, variants, monkeypatch
 ):

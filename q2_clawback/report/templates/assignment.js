@@ -72,6 +72,7 @@ tables.variants.find(".tools").hidden = false;
 tables.variants.find(".tools").after(byId("lookup"));
 
 if (tables.weighted) {
+  tables.weighted.find(".tools").hidden = false;
   tables.weighted.finds = (query) => {
     const isIt = having(nameIn(query));
     const headings = ["Name", "Unweighted", "Overruled"];
