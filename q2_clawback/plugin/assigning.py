@@ -10,6 +10,8 @@ from .assigning_steps import ARGUMENTS
 from .habitats import HMP_CITATION
 from .registration import action, citations
 from .steps import Steps
+from .terminal import hushed, say
+from .views import say_accounts
 from .vocabulary import CLASS_WEIGHT, Argument
 
 
@@ -60,37 +62,46 @@ def assign_taxonomy(  # type: ignore[no-untyped-def]
         r_primer=r_primer,
         **variants,
     )
-    reference, weights = (trimmed, reference_taxonomy), None
-    if habitat is not None:
-        prior_weight = steps.run("get_habitat_weights", *reference, habitat)
-    weighing = {"prior_weight": prior_weight, "max_unmatched": max_unmatched}
-    if steps.partitions(num_partitions) > 1:
-        # Every part needs the weights of all. A single part makes them, and aligns only once.
-        counts = steps.in_parts(
-            "count_taxa", num_partitions, samples, *reference, prior_weight=prior_weight, **variants
+    say(trimming.view(dict)["account"])
+    with hushed():
+        reference, weights = (trimmed, reference_taxonomy), None
+        if habitat is not None:
+            prior_weight = steps.run("get_habitat_weights", *reference, habitat)
+        weighing = {"prior_weight": prior_weight, "max_unmatched": max_unmatched}
+        if steps.partitions(num_partitions) > 1:
+            # Every part needs the weights of all. A single part makes them, and aligns only once.
+            counts = steps.in_parts(
+                "_count_taxa",
+                num_partitions,
+                samples,
+                *reference,
+                prior_weight=prior_weight,
+                **variants,
+            )
+            weights = steps.run("_weigh_taxa", counts, *reference, **weighing)
+        findings = steps.in_parts(
+            "_name_variants",
+            num_partitions,
+            samples,
+            *reference,
+            class_weight=weights,
+            confidence=confidence,
+            **weighing,
+            **variants,
         )
-        weights = steps.run("_weigh_taxa", counts, *reference, **weighing)
-    findings = steps.in_parts(
-        "_name_variants",
-        num_partitions,
-        samples,
-        *reference,
-        class_weight=weights,
-        confidence=confidence,
-        **weighing,
-        **variants,
-    )
-    results = findings, trimming, samples
-    page = steps.run(
-        "_summarize_names",
-        *results,
-        habitat=habitat,
-        confidence=confidence,
-        reference_ids=[str(one.uuid) for one in (reference_sequences, reference_taxonomy)],
-        prior_id=None if prior_weight is None else str(prior_weight.uuid),
-        cites_hmp=_cites_hmp(prior_weight),
-    )
-    return (*steps.run("_collect_names", *results), page)
+        results = findings, trimming, samples
+        page = steps.run(
+            "_summarize_names",
+            *results,
+            habitat=habitat,
+            confidence=confidence,
+            reference_ids=[str(one.uuid) for one in (reference_sequences, reference_taxonomy)],
+            prior_id=None if prior_weight is None else str(prior_weight.uuid),
+            cites_hmp=_cites_hmp(prior_weight),
+        )
+        classification, weights = steps.run("_collect_names", *results)
+    say_accounts(weights)
+    return classification, weights, page
 
 
 def _check_choices(

@@ -27,7 +27,7 @@ from .habitats import HABITAT, HMP_CITATION
 from .notes_format import ClawbackNotes
 from .registration import action, citations
 from .taxon_counts import PARTITION_ARGUMENTS, prior_of
-from .terminal import say, terminal_progress
+from .terminal import terminal_progress
 from .views import (
     ClawbackWeights,
     as_counts,
@@ -94,7 +94,6 @@ def _trim_to_samples(
             found = trim(whole, None, f_primer, r_primer, **choices)
     trimmed = found or Trimmed(whole, False, whole.ids[:0])
     account = trimmed.account() if found else "The reference is short, and was used as it is."
-    say(account)
     return fasta_of(trimmed.sequences), {
         "account": account,
         "cut": trimmed.cut,
@@ -135,8 +134,6 @@ def _name_variants(
         shared = shared_counts(counts.take_features(own), assessed, prior)
         taxon_counts = merged_and_checked([shared], max_unmatched)
         weights = weights_of_counts(taxon_counts, reference.taxa, prior_weight)
-        for line in weights.accounts:
-            say(line)
     else:
         weights = as_weights(class_weight)
     calls = findings_of(assessed, variants.ids[own], weights.prior(), as_threshold(confidence))
@@ -218,5 +215,5 @@ def _calls_and_weights(findings: Any) -> tuple[pd.DataFrame, ClassWeights]:
 
     first = findings[0]
     taxa, values = Taxonomy(first["taxa"]), np.array(first["weights"])
-    weights = ClassWeights(taxa, values, first["shotgun"], history=tuple(first["accounts"]))
+    weights = ClassWeights(taxa, values, first["shotgun"], accounts=tuple(first["accounts"]))
     return unpacked([part["calls"] for part in findings]), weights

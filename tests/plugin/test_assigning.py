@@ -86,13 +86,15 @@ def test_it_gives_what_the_public_steps_give(
 
 
 def test_a_taxon_lost_in_trimming_is_reported_and_keeps_a_weight(
-    clawback, genes, reference, variants, open_page
+    clawback, genes, reference, variants, open_page, capsys
 ):
     prior = pd.Series(1.0, genes.taxon.unique())
     prior[LOST] = len(prior) - 1
     found = clawback.assign_taxonomy(
         **study(variants), **reference, prior_weight=weights_artifact(prior)
     )
+    said = capsys.readouterr().err
+    assert said.count("taxa lost: 1 of") == said.count("50.0% lost") == 1
     weights = weights_of(found.class_weight)
     assert set(weights.index) == set(genes.taxon)
     assert 0 < weights[LOST] == pytest.approx(weights.min())
