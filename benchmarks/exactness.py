@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from q2_clawback.classifier.priors import align_weights, log_weights
 
 from examples import greengenes
 from q2_clawback.classifier.methods import NAIVE_BAYES, fit

@@ -110,6 +110,14 @@ def test_weights_decide_ties_only_when_they_may():
     assert names(members, [GENE], weights, ties="share") == ["g"]
 
 
+def test_a_common_species_gains_nothing_from_a_sequence_of_another_family():
+    members = {f"f__A;g__A;s__{number}": [GENE] for number in range(8)} | {
+        "f__B;g__B;s__common": [GENE]
+    }
+    weights = dict.fromkeys(members, 0.001) | {"f__B;g__B;s__common": 0.9}
+    assert names(members, [GENE], weights, ties="weights") == ["f__A;g__A"]
+
+
 def test_a_taxon_of_weight_zero_is_not_called_and_nor_is_another_in_its_place():
     assert names({"g;a": [GENE], "g;b": [variant(20)]}, [GENE], {"g;a": 0.0, "g;b": 1.0}) == ["g"]
 
@@ -225,6 +233,18 @@ def test_confidence_never_rises_with_distance_or_depth(species):
     presence = fit(oracles.reference_of(species)).presence.by_rank(np.arange(60), np.full(60, 250))
     assert (np.diff(presence, axis=1) <= 0).all()
     assert (np.diff(presence, axis=0) <= 0).all()
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 999), st.integers(2, 80))
+def test_a_nearer_read_is_never_less_sure_on_any_reference(seed, size):
+    rng = np.random.default_rng(seed)
+    members = {
+        f"f__F;g__{n % 7};s__{n}": [variant(rng.choice([0, 0, 4, 30]), rng.integers(9))]
+        for n in range(size)
+    }
+    presence = fit(reference_of(members)).presence.by_rank(np.arange(100), np.full(100, 200))
+    assert (np.diff(presence, axis=0) <= 1e-12).all()
 
 
 def test_the_order_of_the_reference_changes_nothing(model, training, unseen):

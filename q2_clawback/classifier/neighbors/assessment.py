@@ -70,7 +70,9 @@ class AlignedReads:
 
     def posteriors(self, prior: Prior = UNIFORM) -> sparse.csr_matrix:
         """Reads by taxa, were the reference to hold every read's taxon."""
-        return self._matrix([posteriors(candidates, prior) for _, candidates in self._batches])
+        return self._matrix(
+            [posteriors(candidates, prior, self.taxa) for _, candidates in self._batches]
+        )
 
     def present_depth(self) -> np.ndarray:
         """How many ranks of each read's taxon the reference more likely has than lacks."""

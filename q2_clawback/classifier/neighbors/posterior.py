@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...compiled import kernel
-from ...taxonomy import Taxonomy
+from ...taxonomy import Taxonomy, species_level
 from ..assessment import Prior
 from .likelihood import Candidates
 
@@ -13,14 +13,20 @@ from .likelihood import Candidates
 SHARPNESS = 1.4
 # Weights are never known well enough to stand against a read's nearest taxa at longer odds.
 SUREST_WEIGHTS = 1e4
+# If one family holds this much of a tie, a tied sequence from another is probably mislabelled.
+CLEAR_MAJORITY = 0.75
 
 
-def posteriors(candidates: Candidates, prior: Prior) -> np.ndarray:
+def posteriors(candidates: Candidates, prior: Prior, taxa: Taxonomy) -> np.ndarray:
     weights = (
         np.ones(len(candidates.taxa))
         if prior.weights is None
         else prior.weights[candidates.taxa] ** SHARPNESS
     )
+    family = species_level(taxa.titles) - 3
+    if prior.weights is not None and prior.decides_ties and family >= 0:
+        families = np.where(taxa.is_named[:, family], taxa.clade[:, family], -1)[candidates.taxa]
+        _distrust_strays(candidates.bounds, candidates.tied, families, weights)
     _apply_weights(
         candidates.bounds, candidates.likelihoods, candidates.tied, prior.decides_ties, weights
     )
@@ -33,8 +39,33 @@ def likeliest(
     """Each read's taxon, and the posterior of its lineage down to each rank; 0 without any."""
     reads = len(candidates.bounds) - 1
     taxon, by_rank = np.zeros(reads, np.int64), np.zeros((reads, taxa.clade.shape[1]))
-    _descend(*candidates[:2], posteriors(candidates, prior), taxa.clade, taxon, by_rank)
+    _descend(*candidates[:2], posteriors(candidates, prior, taxa), taxa.clade, taxon, by_rank)
     return taxon, by_rank
+
+
+@kernel
+def _distrust_strays(
+    bounds: np.ndarray, tied: np.ndarray, families: np.ndarray, weights: np.ndarray
+) -> None:
+    """Such a stray weighs no more than the mean of that family, however common its species is."""
+    for read in range(len(bounds) - 1):
+        own, leader, lead = range(bounds[read], bounds[read + 1]), -1, 0
+        for place in own:  # Boyer and Moore's vote finds a majority, if there is one.
+            if tied[place]:
+                leader = leader if lead else families[place]
+                lead += 1 if families[place] == leader else -1
+        ties = members = total = 0.0
+        for place in own:
+            is_member = tied[place] and families[place] == leader
+            ties, members, total = (
+                ties + tied[place],
+                members + is_member,
+                total + weights[place] * is_member,
+            )
+        if leader >= 0 and members >= CLEAR_MAJORITY * ties:
+            for place in own:
+                if tied[place] and families[place] not in (leader, -1):
+                    weights[place] = min(weights[place], total / members)
 
 
 @kernel

@@ -9,6 +9,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import lsq_linear
 from scipy.special import expit
 
 from ...sequences.packed import Sequences
@@ -85,9 +86,13 @@ class Presence:
         return self.trust * learnt + (1 - self.trust) * default
 
     def _features(self, least: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-        root, exact = np.sqrt(np.minimum(least / np.maximum(lengths, 1), 0.5)), least == 0
-        size = np.log(np.clip(lengths, *self.lengths) / self.lengths[1])
-        return np.column_stack([root**0, exact, root, root**2, size, size * exact, size * root])
+        """An intercept and four measures of nearness, for the shortest and the longest reads."""
+        root = np.sqrt(np.minimum(least / np.maximum(lengths, 1), 0.5))
+        nearness = np.column_stack([root**0, least == 0, -np.sqrt(root), -root, -(root**2)])
+        longness = np.interp(np.log(np.maximum(lengths, 1)), np.log(self.lengths), [0, 1])[:, None]
+        return np.stack([nearness * (1 - longness), nearness * longness], axis=2).reshape(
+            len(least), 10
+        )
 
 
 def _trials(library: Library, matcher: Matcher, likelihood: Likelihood) -> Trials:
@@ -140,11 +145,16 @@ def _pieces(sequences: Sequences, rng: np.random.Generator) -> Sequences:
 
 
 def _logistic_fit(features: np.ndarray, outcomes: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """By Newton's method, with a slight ridge for features that do not vary."""
+    """By Newton's method. Only the two intercepts may be negative, so that a nearer read is never
+    less sure. A slight ridge serves features that do not vary."""
     coefficients, ridge = np.zeros(features.shape[1]), 0.01 * np.eye(features.shape[1])
-    for _ in range(12):
+    lowest = np.where(np.arange(len(ridge)) < 2, -np.inf, 0)
+    for _ in range(10):
         chances = expit(features @ coefficients)
         slope = features.T @ (weights * (outcomes - chances)) - ridge @ coefficients
-        curvature = (features.T * (weights * chances * (1 - chances))) @ features + ridge
-        coefficients += np.linalg.solve(curvature, slope)
+        root = np.linalg.cholesky(
+            (features.T * (weights * chances * (1 - chances))) @ features + ridge
+        )
+        target = root.T @ coefficients + np.linalg.solve(root, slope)
+        coefficients = lsq_linear(root.T, target, (lowest, np.inf), method="bvls").x
     return coefficients
