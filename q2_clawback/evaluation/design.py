@@ -11,7 +11,7 @@ from ..counts import Counts
 from ..messages import few
 from ..weights.from_counts import check_has_reads
 
-UNIFORM, AVERAGE, BESPOKE = "uniform", "average", "bespoke"
+UNIFORM, AVERAGE, BESPOKE, GIVEN = "uniform", "average", "bespoke", "given"
 ONLY_HABITAT = "all samples"
 # Every habitat is tested with every other's weights, so the work grows with their square.
 MOST_HABITATS = 100
@@ -29,6 +29,10 @@ class Design:
     groups: int
     empty_samples: int
     samples_without_habitat: int
+
+    def tested_habitats(self, fold: int) -> np.ndarray:
+        """The habitat of each sample that a fold tests."""
+        return np.array(self.habitats, object)[self.habitat_of[self.fold_of == fold]]
 
 
 def fold_samples(
@@ -109,7 +113,11 @@ def _check_habitat_names(names: list[str]) -> None:
             f"The habitats column has {len(names):,} values, such as {few(names)}, and the limit "
             f"is {MOST_HABITATS}. Choose a column with broader habitats."
         )
-    taken = [name for name in names if name in (UNIFORM, AVERAGE, BESPOKE)]
+    check_not_weightings(names, (UNIFORM, AVERAGE, BESPOKE))
+
+
+def check_not_weightings(habitats: list[str], weightings: tuple[str, ...]) -> None:
+    taken = [name for name in habitats if name in weightings]
     if taken:
         raise ValueError(
             f"The scores use {few(taken)} to name a weighting, so it cannot also name a habitat. "

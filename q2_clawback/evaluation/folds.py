@@ -20,7 +20,7 @@ def large_taxa(reference: Reference, folds: int) -> np.ndarray:
             f"The reference is too small to stratify: {folds:,} folds need a taxon with "
             f"{folds:,} sequences, and the largest of its {len(sizes):,} taxa has {sizes.max()}. "
             f"A taxon is tested on some of its sequences after training on the others. {remedy} a "
-            "reference with several sequences per taxon."
+            "reference with several sequences per taxon. `--p-protocol end-to-end` takes any."
         )
     return sizes >= folds
 

@@ -23,7 +23,13 @@ class Verdicts:
     cases by levels.
     """
 
-    def __init__(self, expected: Sequence[str], observed: Sequence[str], levels: int) -> None:
+    def __init__(
+        self,
+        expected: Sequence[str],
+        observed: Sequence[str],
+        levels: int,
+        blanks_are_names: bool = True,
+    ) -> None:
         label_of, labels = pd.factorize(np.concatenate([expected, observed], dtype=object))
         cases, self.case_of = np.unique(
             label_of[: len(expected)] * len(labels) + label_of[len(expected) :], return_inverse=True
@@ -31,20 +37,23 @@ class Verdicts:
         truth, call = np.divmod(cases, len(labels))
         self.levels = levels
 
-        lineages = [() if one == (UNASSIGNED,) else one for one in Taxonomy(labels).lineages]
-        names = [SEPARATOR.join(one[:level]) for one in lineages for level in range(1, levels + 1)]
+        taxonomy = Taxonomy(labels)
+        lineages = [() if one == (UNASSIGNED,) else one for one in taxonomy.lineages]
+        # Labels by levels: how many ranks are left when the label is cut there.
+        reach = np.minimum.outer([*map(len, lineages)], np.arange(1, levels + 1))
+        if not blanks_are_names:
+            reach = np.take_along_axis(taxonomy.named_depths, reach, axis=1)
+        names = [SEPARATOR.join(one[:n]) for one, row in zip(lineages, reach.tolist()) for n in row]
         taxon_of, taxa = pd.factorize(np.array(names, object))
         taxon_of = taxon_of.reshape(len(labels), levels)
         self.expected, self.observed, self.taxa = taxon_of[truth], taxon_of[call], len(taxa)
 
         self.error = self.expected != self.observed
-        depth = np.array([min(len(one), levels) for one in lineages])[call]
-        last_name_is_false = (depth > 0) & self.error[np.arange(len(call)), depth - 1]
-        self.wrong = self.error & last_name_is_false[:, None]
+        self.wrong = (reach[call] > 0) & np.take_along_axis(self.error, reach[call] - 1, axis=1)
         # q2-quality-control compares text, so to it `g__` stops short of `g__Bacillus`.
         self.false_positive = self.wrong.copy()
         self.false_positive[self.wrong] = [
-            not right.startswith(given)
+            not (blanks_are_names and right.startswith(given))
             for right, given in zip(
                 taxa[self.expected[self.wrong]], taxa[self.observed[self.wrong]]
             )

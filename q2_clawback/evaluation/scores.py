@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ..messages import few
-from .design import AVERAGE, BESPOKE, UNIFORM
+from .design import AVERAGE, BESPOKE, GIVEN, UNIFORM
 
+END_TO_END, PAPER = "end-to-end", "paper"
 COLUMNS: dict[str, dict[str, type]] = {
     "scores": {
         "habitat": str,
@@ -47,7 +48,7 @@ SHARES = {"error_rate", "wrong_rate", "f_measure", "bray_curtis", "tar", "tdr"}
 SHARES |= {"uniform_error", "bespoke_error"}
 ROUNDING = 1e-9
 # Weightings that are not named for a habitat.
-WEIGHTINGS = (UNIFORM, AVERAGE, BESPOKE, "given")
+WEIGHTINGS = (UNIFORM, AVERAGE, BESPOKE, GIVEN)
 WHOLE_SETTINGS = (
     *("folds", "random_seed", "groups", "empty_samples", "samples_without_habitat"),
     *("reference_sequences", "distinct_sequences", "reference_taxa", "taxa_with_one_sequence"),
@@ -72,6 +73,11 @@ class Scores:
 
     def setting(self, name: str) -> str:
         return self.settings.set_index("setting")["value"][name]
+
+    @property
+    def protocol(self) -> str:
+        """Release 1.0.0 knew only the paper's, and stored no such setting."""
+        return self.settings.set_index("setting")["value"].get("protocol", PAPER)
 
 
 def parse_table(name: str, cells: pd.DataFrame) -> pd.DataFrame:

@@ -10,26 +10,52 @@ import pandas as pd
 import qiime2
 from q2_types.feature_data import DNAFASTAFormat
 from q2_types.feature_table import BIOMV210Format
-from qiime2.plugin import Categorical, Int, List, MetadataColumn, Numeric, Range, Visualization
+from qiime2.plugin import (
+    Categorical,
+    Choices,
+    Int,
+    List,
+    MetadataColumn,
+    Numeric,
+    Range,
+    Str,
+    Visualization,
+)
 
+from ..classifier.methods import NAIVE_BAYES
 from ..counts import Counts
-from ..evaluation.design import Design, fold_samples
-from ..evaluation.scores import Scores
+from ..evaluation.design import GIVEN, Design, check_not_weightings, fold_samples
+from ..evaluation.scores import END_TO_END, PAPER, Scores
 from ..machine import thread_count
-from ..weights.tally import MAX_UNMATCHED, UNMATCHED, check_max_unmatched, merged_and_checked
+from ..weights.tally import (
+    MAX_UNMATCHED,
+    UNMATCHED,
+    check_matched,
+    check_max_unmatched,
+    merged_and_checked,
+)
+from ..weights.variants import variant_sequences
 from . import scores_format
 from .registration import action, plugin
 from .scores_format import ClawbackFoldScores, ClawbackScores
 from .steps import Steps
 from .terminal import terminal_progress
-from .views import as_counts, as_reference, as_threshold, view_reference
+from .views import (
+    as_counts,
+    as_reference,
+    as_representatives,
+    as_threshold,
+    as_weights,
+    fitted,
+    view_reference,
+)
 from .vocabulary import SHARED, Argument
 
 scores_format.register(plugin)
 
 FOLDS = 5
 CONFIDENCE = 0.7
-METHOD = "naive-bayes"
+METHOD = "auto"
 MOST_FOLDS = 100
 Column = MetadataColumn[Categorical | Numeric]
 
@@ -57,8 +83,31 @@ ARGUMENTS = {
     "fold": Argument(Int % Range(1, MOST_FOLDS, inclusive_end=True), "The fold to test, from 1."),
     "read_length": Argument(
         Int % Range(7, None),
-        "Cut the test sequences to this length, that of your reads. The start of each is kept, "
-        "so the reference must begin where your reads do. By default they are tested whole.",
+        "The length of the simulated reads. End to end, they start where your reads do, and by "
+        "default are as long. The paper's protocol keeps the start of each reference sequence, "
+        "and by default all of it.",
+    ),
+    "class_weight": Argument(
+        SHARED["class_weight"].type,
+        "Weights to test too. They are scored as the weighting 'given'.",
+    ),
+    "protocol": Argument(
+        Str % Choices(END_TO_END, PAPER),
+        "'end-to-end' fixes the true taxa first, holds some out of the reference, and learns the "
+        "weights from reads. 'paper' is that of Kaehler et al. (2019), whose truth and weights "
+        "come from the same forced calls, so that it overstates the gain.",
+    ),
+    "method": Argument(
+        SHARED["method"].type,
+        "The method that you will classify with. 'auto' is neighbors, or naive-bayes under the "
+        "paper's protocol.",
+    ),
+    "num_partitions": Argument(
+        SHARED["num_partitions"].type,
+        f"Only for the paper's protocol. {SHARED['num_partitions'].help}",
+    ),
+    "tables": Argument(
+        SHARED["taxon_counts"].type, "The samples or, for the paper's protocol, their taxon counts."
     ),
     "fold_scores": Argument(List[ClawbackFoldScores], "The scores of every fold, in order."),
     "scores": Argument(
@@ -67,7 +116,7 @@ ARGUMENTS = {
         "habitat, weighting, fold and rank. `qiime tools export` gives them as scores.tsv.",
     ),
 }
-PAGE = Argument(Visualization, "The answer in a sentence, and the paper's figures for it.")
+PAGE = Argument(Visualization, "The answer in a sentence, and the figures behind it.")
 
 
 @action(ARGUMENTS, ["bokulich2018optimizing"], scores=ARGUMENTS["scores"], visualization=PAGE)
@@ -87,14 +136,15 @@ def cross_validate(  # type: ignore[no-untyped-def]
     max_unmatched=MAX_UNMATCHED,
     n_jobs=1,
     num_partitions=None,
+    class_weight=None,
+    protocol=END_TO_END,
 ):
     """Measure how much class weights help with your samples.
 
-    Runs the cross-validation of Kaehler et al. (2019). Your samples are rebuilt from reference
-    sequences whose names are known, and classified with uniform weights and with weights from
-    other samples of the same habitat; given several habitats, also with their average and with
-    each other's. No classifier is trained on a reference record that it is tested on, and no
-    weights come from a sample that they are tested on.
+    Your samples are rebuilt from reads like your own whose true names are known. These are
+    classified with uniform weights and with weights from other samples of the same habitat; given
+    several habitats, also with their average and with each other's. The page gives the shares of
+    reads that are named rightly, stop short, or get a false name.
     """
     given = dict(locals())
     from ..evaluation.folds import large_taxa
@@ -102,31 +152,33 @@ def cross_validate(  # type: ignore[no-untyped-def]
     steps, reference = Steps(ctx), (reference_sequences, reference_taxonomy)
     # Refuse what cannot be split before the samples are classified.
     check_max_unmatched(max_unmatched)
-    _design(as_counts(samples.view(BIOMV210Format)), habitats, groups, folds, random_seed)
-    large_taxa(view_reference(*reference), folds)
+    design = _design(as_counts(samples.view(BIOMV210Format)), habitats, groups, folds, random_seed)
+    if class_weight is not None:
+        check_not_weightings(design.habitats, (GIVEN,))
+        fitted(as_weights(class_weight.view(BIOMV210Format)), view_reference(*reference).taxa)
+    tables = [samples]
+    if protocol == PAPER:
+        large_taxa(view_reference(*reference), folds)
+        inputs = samples, *reference, representative_sequences
+        tables = steps.in_parts(
+            "count_taxa", num_partitions, *inputs, n_jobs=n_jobs, assignment="forced"
+        )
 
-    counts = steps.in_parts(
-        "count_taxa",
-        num_partitions,
-        samples,
-        *reference,
-        representative_sequences,
-        n_jobs=n_jobs,
-        assignment="forced",
-    )
     settings = {name: given[name] for name in signature(_score_fold).parameters if name in given}
     every_fold = ({"fold": fold + 1} for fold in range(folds))
-    fold_scores = steps.each("_score_fold", every_fold, counts, **settings)
+    fold_scores = steps.each("_score_fold", every_fold, tables, **settings)
     scores = steps.run("_merge_folds", fold_scores, *reference)
     return scores, steps.run("summarize_scores", scores)
 
 
 @action(ARGUMENTS, fold_scores=Argument(ClawbackFoldScores, "This fold's scores."))
 def _score_fold(
-    taxon_counts: BIOMV210Format,
+    tables: BIOMV210Format,
     reference_sequences: DNAFASTAFormat,
     reference_taxonomy: pd.Series,
     fold: int,
+    representative_sequences: DNAFASTAFormat = None,
+    class_weight: BIOMV210Format = None,
     habitats: qiime2.MetadataColumn = None,
     groups: qiime2.MetadataColumn = None,
     folds: int = FOLDS,
@@ -136,24 +188,40 @@ def _score_fold(
     random_seed: int = 0,
     max_unmatched: float = MAX_UNMATCHED,
     n_jobs: int = 1,
+    protocol: str = END_TO_END,
 ) -> Scores:
     """Score one fold of a cross-validation."""
-    from ..evaluation import protocol
+    from ..evaluation import end_to_end, paper
+    from ..evaluation.protocol import Settings
+    from ..evaluation.relatives import Relatives
 
-    counts = merged_and_checked([*map(as_counts, taxon_counts)], max_unmatched)
-    counts = counts.take_features(counts.features != UNMATCHED)
-    design = _design(counts, habitats, groups, folds, random_seed)
-    reference = as_reference(reference_sequences, reference_taxonomy)
-    settings = protocol.Settings(folds, as_threshold(confidence), method, read_length, random_seed)
-    with terminal_progress() as progress:
-        return protocol.score_fold(
-            reference,
-            design,
-            fold,
-            settings,
-            thread_count(n_jobs),
-            lambda step, done, total: progress(f"Fold {fold} of {folds}: {step}", done, total),
+    reference, threads = as_reference(reference_sequences, reference_taxonomy), thread_count(n_jobs)
+    given = None if class_weight is None else as_weights(class_weight).fitted_to(reference.taxa)
+    if method == "auto":
+        method = NAIVE_BAYES if protocol == PAPER else "neighbors"
+    settings = Settings(folds, as_threshold(confidence), method, read_length, random_seed, protocol)
+    with terminal_progress() as draw:
+
+        def progress(step: str, done: int, total: int) -> None:
+            draw(f"Fold {fold} of {folds}: {step}", done, total)
+
+        split, run = (
+            (habitats, groups, folds, random_seed),
+            (fold, settings, given, threads, progress),
         )
+        if protocol == PAPER:
+            counts = merged_and_checked([*map(as_counts, tables)], max_unmatched)
+            design = _design(counts.take_features(counts.features != UNMATCHED), *split)
+            return paper.score_fold(reference, design, *run)
+        (counts,) = map(as_counts, tables)
+        # Sorted, so that the draws do not depend on how the table was put together.
+        order = counts.features.argsort()
+        counts = counts.take_features(order[counts.feature_totals[order] > 0])
+        variants = variant_sequences(counts, as_representatives(representative_sequences))
+        relatives = Relatives(reference, variants, threads, progress)
+        check_matched(counts, relatives.on_target, max_unmatched)
+        design = _design(counts.take_features(relatives.on_target), *split)
+        return end_to_end.score_fold(reference, relatives, design, *run)
 
 
 @action(ARGUMENTS, scores=ARGUMENTS["scores"])

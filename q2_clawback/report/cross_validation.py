@@ -1,4 +1,4 @@
-"""The page of a cross-validation: the answer, then the paper's figures for the user's data."""
+"""The page of a cross-validation: the answer, then the figures behind it."""
 
 from __future__ import annotations
 
@@ -12,10 +12,11 @@ from . import cross_validation_charts as charts
 from .page import render
 from .table import Table
 
-SIGNIFICANT = 0.05
+# Stored in full, the figures of a long table would be most of the page.
+DECIMALS = 5
 HEADINGS = {
     "error_rate": "Error rate",
-    "wrong_rate": "Wrong rate",
+    "wrong_rate": "False names",
     "f_measure": "F-measure",
     "bray_curtis": "Bray-Curtis",
     "tar": "TAR",
@@ -23,14 +24,15 @@ HEADINGS = {
     "uniform": "Error, uniform",
     "average": "Error, average",
     "bespoke": "Error, bespoke",
+    "given": "Error, given",
     "uniform_error": "Error, uniform",
     "bespoke_error": "Error, bespoke",
     "p": "P across folds",
 }
 PERCENTAGES = dict.fromkeys(
     [
-        *("Error rate", "Wrong rate", "Standard error", "Abundance", "Abundance from"),
-        *("Error, uniform", "Error, average", "Error, bespoke"),
+        *("Error rate", "False names", "Standard error", "Abundance", "Abundance from"),
+        *("Error, uniform", "Error, average", "Error, bespoke", "Error, given"),
     ],
     "percent",
 )
@@ -50,9 +52,11 @@ def write_cross_validation_page(output_dir: str | Path, summary: Any) -> None:
         output_dir,
         rank=rank,
         settings=summary.settings,
-        test=summary.test,
-        testable=np.isfinite(summary.test.p),
-        significant=summary.test.p < SIGNIFICANT,
+        end_to_end=summary.settings["protocol"] != "paper",
+        tests=summary.tests,
+        testable={name: np.isfinite(test.p) for name, test in summary.tests.items()},
+        outcomes=summary.outcomes,
+        has_every_pair=summary.has_every_pair,
         error=at_rank["error_rate"].to_dict(),
         wrong=at_rank["wrong_rate"].to_dict(),
         samples=habitats["samples"].sum(),
@@ -61,7 +65,7 @@ def write_cross_validation_page(output_dir: str | Path, summary: Any) -> None:
         confusion=habitats["confusion_index"][np.isfinite(habitats["confusion_index"])].tolist(),
         rank_chart=charts.error_by_rank(by_level),
         habitat_chart=charts.error_by_habitat(pairs, rank),
-        grid_chart=several and charts.cross_habitat_grid(pairs, rank),
+        grid_chart=several and summary.has_every_pair and charts.cross_habitat_grid(pairs, rank),
         distance_chart=charts.error_against_distance(pairs, rank),
         confusion_chart=several and charts.error_against_confusion(pairs, habitats, rank),
         abundance_chart=len(summary.by_taxon)
@@ -75,13 +79,22 @@ def write_cross_validation_page(output_dir: str | Path, summary: Any) -> None:
             page_size=2 * len(at_rank),
         ),
         habitat_table=_table("habitats", habitats),
-        weighting_table=_table("weightings", pairs, ["Habitat", "Weighting"], page_size=10),
+        weighting_table=_table(
+            "weightings", pairs.drop(columns="is_foreign"), ["Habitat", "Weighting"], page_size=10
+        ),
         abundance_table=_table(
             "abundances", summary.by_abundance.rename(columns={"abundance": "abundance_from"})
         ),
-        taxon_table=_table("taxa", summary.by_taxon, ["Habitat"], page_size=10),
-        score_table=_table("scores", summary.scores, ["Habitat", "Weighting"], page_size=10),
+        taxon_table=_table("taxa", _rounded(summary.by_taxon), ["Habitat"], page_size=10),
+        score_table=_table(
+            "scores", summary.scores.round(DECIMALS), ["Habitat", "Weighting"], page_size=10
+        ),
     )
+
+
+def _rounded(taxa: pd.DataFrame) -> pd.DataFrame:
+    abundance = taxa["abundance"].map("{:.3g}".format).astype(float)
+    return taxa.round(DECIMALS).assign(abundance=abundance)
 
 
 def _table(name: str, frame: pd.DataFrame, filters: Any = (), page_size: int = 20) -> Table:

@@ -1,6 +1,7 @@
 """Figures 1 to 5 of Kaehler et al. (2019) and its figure of rare taxa, for the user's data.
 
-`pairs` has a row per habitat and weighting, with `error_rate`, `standard_error` and `distance`.
+`pairs` has a row per habitat and weighting, with `error_rate`, `standard_error`, `distance`,
+and `is_foreign` where the weights are another habitat's.
 """
 
 from __future__ import annotations
@@ -12,11 +13,10 @@ from scipy import stats
 
 from .charts import DIVERGING, GREY, PALETTE, Chart, as_percent, legend, new_axes, short
 
-COLOURS = {"uniform": PALETTE[1], "average": PALETTE[3], "bespoke": PALETTE[0]}
-MARKERS = {"uniform": "s", "average": "D", "bespoke": "o"}
-# Beyond these, names on a scatter plot and figures in a grid overlap.
+COLOURS = {"uniform": PALETTE[1], "average": PALETTE[3], "bespoke": PALETTE[0], "given": PALETTE[2]}
+MARKERS = {"uniform": "s", "average": "D", "bespoke": "o", "given": "^"}
+# Beyond this, names on a scatter plot overlap.
 MOST_NAMED_POINTS = 8
-MOST_NUMBERED_ROWS = 25
 LARGEST_INCHES = 30
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -45,9 +45,9 @@ def error_by_habitat(pairs: pd.DataFrame, rank: str) -> Chart:
     habitats = pd.Index(pairs["habitat"].unique())
     height = min(1.3 + 0.36 * len(habitats), LARGEST_INCHES)
     axes = new_axes(8.5, height, xlabel=_error_label(rank), ylim=(len(habitats) - 0.5, -0.5))
-    for offset, name in zip((-0.2, 0, 0.2), COLOURS):
-        rows = pairs[pairs["weighting"] == name]
-        y = habitats.get_indexer(rows["habitat"]) + offset
+    weightings = pairs[~pairs["is_foreign"]].groupby("weighting", sort=False)
+    for shift, (name, rows) in zip(np.linspace(-0.22, 0.22, len(weightings)), weightings):
+        y = habitats.get_indexer(rows["habitat"]) + shift
         _points(axes, rows["error_rate"], y, name, xerr=rows["standard_error"])
     axes.set_yticks(range(len(habitats)), [short(name) for name in habitats])
     for row in range(1, len(habitats), 2):
@@ -71,7 +71,7 @@ def cross_habitat_grid(pairs: pd.DataFrame, rank: str) -> Chart:
     change = grid.sub(grid["uniform"], axis=0).to_numpy()
     limit = max(np.abs(change).max(), 1)
 
-    side = min(0.38 * len(habitats), LARGEST_INCHES)
+    side = 0.38 * len(habitats)
     axes = new_axes(5 + side, 2.8 + side, xlabel="Weights from", ylabel="Samples from")
     cells = axes.pcolormesh(change, cmap=DIVERGING, vmin=-limit, vmax=limit, edgecolors="white")
     axes.invert_yaxis()
@@ -81,18 +81,17 @@ def cross_habitat_grid(pairs: pd.DataFrame, rank: str) -> Chart:
     )
     axes.set_yticks(np.arange(len(habitats)) + 0.5, columns[2:])
     axes.spines[:].set_visible(False)
-    if len(habitats) <= MOST_NUMBERED_ROWS:
-        for (row, column), error in np.ndenumerate(grid.to_numpy()):
-            axes.text(
-                column + 0.5,
-                row + 0.5,
-                f"{error:.1f}",
-                ha="center",
-                va="center",
-                fontsize=8,
-                color="white" if abs(change[row, column]) > 0.6 * limit else "black",
-                fontweight="bold" if column == row + 2 else "normal",
-            )
+    for (row, column), error in np.ndenumerate(grid.to_numpy()):
+        axes.text(
+            column + 0.5,
+            row + 0.5,
+            f"{error:.1f}",
+            ha="center",
+            va="center",
+            fontsize=8,
+            color="white" if abs(change[row, column]) > 0.6 * limit else "black",
+            fontweight="bold" if column == row + 2 else "normal",
+        )
     axes.figure.colorbar(cells, ax=axes, label="Change from uniform (points)")
     return Chart(
         "cross-habitat",
@@ -109,7 +108,7 @@ def error_against_distance(pairs: pd.DataFrame, rank: str) -> Chart:
         xlabel="Distance from the bespoke weights (Kullback-Leibler divergence, nats)",
         ylabel=_error_label(rank),
     )
-    kinds = pairs["weighting"].where(pairs["weighting"].isin(list(COLOURS)), "another habitat's")
+    kinds = pairs["weighting"].mask(pairs["is_foreign"], "another habitat's")
     for name in ("another habitat's", *COLOURS):
         rows = pairs[kinds == name]
         _points(axes, rows["distance"], rows["error_rate"], name, yerr=rows["standard_error"])

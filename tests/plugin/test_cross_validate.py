@@ -7,12 +7,14 @@ import pytest
 import qiime2
 from qiime2.plugin import ValidationError
 
-from q2_clawback.classifier.naive_bayes.model import NaiveBayes
-from q2_clawback.evaluation import protocol
+from q2_clawback.evaluation import end_to_end
 from q2_clawback.evaluation.scores import COLUMNS, Scores
-from q2_clawback.plugin.example_data import taxonomy_artifact
-from q2_clawback.plugin.views import fasta_of
-from tests.support.made_up import cross_validated, random_dna, twin_samples, twins
+from q2_clawback.plugin.example_data import sequences_artifact, taxonomy_artifact
+from q2_clawback.plugin.steps import Steps
+from q2_clawback.plugin.views import biom_file, fasta_of, weights_table
+from q2_clawback.sequences.strands import reverse_complemented
+from q2_clawback.weights.class_weights import ClassWeights
+from tests.support.made_up import cross_validated, random_dna, sequences_of, twin_samples, twins
 
 SAMPLES = [f"1.{number}0" for number in range(10)]
 CONTRACT = "habitat weighting fold level error_rate wrong_rate f_measure bray_curtis tar tdr"
@@ -52,6 +54,7 @@ def test_the_command_scores_every_weighting_and_draws_the_page(qiime, inputs, tm
     (tmp_path / "metadata.tsv").write_text("\n".join(["sample-id\tsite\tsubject", *rows]))
     qiime(
         *("clawback", "cross-validate", "--output-dir", "out", "--p-read-length", 100),
+        *("--p-protocol", "paper"),
         *(word for name in inputs for word in (f"--i-{name.replace('_', '-')}", f"{name}.qza")),
         *("--m-habitats-file", "metadata.tsv", "--m-habitats-column", "site"),
         *("--m-groups-file", "metadata.tsv", "--m-groups-column", "subject"),
@@ -72,34 +75,85 @@ def test_the_command_scores_every_weighting_and_draws_the_page(qiime, inputs, tm
     assert "5 groups" in page.text("#method")
 
 
+def forced_weights(shotgun=False):
+    weights = ClassWeights(twins().taxa, np.array([0.55, 1e-6, 0.45]), shotgun)
+    file = biom_file(weights_table(weights))
+    return qiime2.Artifact.import_data("FeatureTable[RelativeFrequency]", file)
+
+
+def test_forced_weights_are_no_gain_by_default(clawback, inputs):
+    scores = clawback.cross_validate(**inputs, class_weight=forced_weights(), folds=2).scores
+    found = scores.view(Scores)
+    assert (found.protocol, found.setting("method")) == ("end-to-end", "neighbors")
+    errors = species_errors(found.scores)["all samples"]
+    assert errors["given"] == errors["bespoke"] == errors["uniform"] > 0.4
+    assert found.scores["wrong_rate"].max() == 0
+
+
+def test_the_papers_protocol_takes_forced_weights_for_a_gain(clawback, inputs):
+    arguments = {"class_weight": forced_weights(), "folds": 2, "protocol": "paper"}
+    found = clawback.cross_validate(**inputs, **arguments).scores.view(Scores)
+    assert found.setting("method") == "naive-bayes"
+    assert species_errors(found.scores)["all samples", "given"] == 0
+
+
+def test_the_shotgun_mark_reaches_the_folds(clawback, inputs):
+    scores = clawback.cross_validate(**inputs, class_weight=forced_weights(True), folds=2).scores
+    given = scores.view(pd.DataFrame).query("weighting == 'given'")
+    assert given["error_rate"].tolist() == given["wrong_rate"].tolist()
+
+
+def test_a_habitat_cannot_share_its_name_with_given_weights(clawback, inputs):
+    habitats = column(["given"] * 5 + ["gut"] * 5)
+    with pytest.raises(ValueError, match="use 'given' to name a weighting"):
+        clawback.cross_validate(**inputs, habitats=habitats, class_weight=forced_weights())
+
+
+def test_hashed_reversed_and_stray_variants(clawback, inputs):
+    reads = reverse_complemented(sequences_of([random_dna(seed) for seed in (1, 2, 3)]))
+    counts = np.array([[30] * 9 + [0], [70] * 9 + [0], [5] * 10])
+    table = biom.Table(counts, ["c", "b", "a"], SAMPLES)
+    arguments = {
+        **inputs,
+        "samples": qiime2.Artifact.import_data("FeatureTable[Frequency]", table),
+        "representative_sequences": sequences_artifact(zip("cba", dict(reads.records()).values())),
+        "folds": 2,
+    }
+    found = clawback.cross_validate(**arguments).scores.view(Scores)
+    assert species_errors(found.scores).tolist() == pytest.approx([0.3, 0.3])
+    assert found.setting("empty_samples") == "1"
+    with pytest.raises(ValueError, match="unlike anything in the reference"):
+        clawback.cross_validate(**arguments, max_unmatched=0.01)
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ({"habitats": column(["gut"] * 9)}, "not in the habitats metadata: '1.90'"),
         ({"groups": column([1, 2] * 5)}, "at least 5 groups"),
         ({"folds": 11}, "at least 11 samples"),
-        ({"folds": 6}, "too small to stratify"),
+        ({"folds": 6, "protocol": "paper"}, "too small to stratify.*end-to-end"),
     ],
 )
 def test_bad_input_is_refused_before_any_classifying(
     clawback, inputs, monkeypatch, arguments, message
 ):
-    monkeypatch.delattr(NaiveBayes, "assess")
+    monkeypatch.delattr(Steps, "each")
     with pytest.raises(ValueError, match=message):
         clawback.cross_validate(**inputs, **arguments)
 
 
 @pytest.mark.skipif(qiime2.__version__.startswith("2022"), reason="2022.11 cannot resume")
 def test_a_failed_run_resumes_at_the_fold_that_failed(clawback, inputs, monkeypatch, tmp_path):
-    started, score_fold = [], protocol.score_fold
+    started, score_fold = [], end_to_end.score_fold
 
-    def fail_once(reference, design, fold, *rest):
+    def fail_once(reference, relatives, design, fold, *rest):
         started.append(fold)
         if started == [1, 2]:
             raise MemoryError
-        return score_fold(reference, design, fold, *rest)
+        return score_fold(reference, relatives, design, fold, *rest)
 
-    monkeypatch.setattr(protocol, "score_fold", fail_once)
+    monkeypatch.setattr(end_to_end, "score_fold", fail_once)
     arguments = {**inputs, "habitats": column([7] * 5 + [8] * 5), "folds": 2}
     cache = qiime2.Cache(tmp_path / "cache")
     with cache.create_pool("pool"):
@@ -138,9 +192,11 @@ def test_a_table_without_its_columns_is_refused(stored):
         qiime2.Artifact.import_data("ClawbackScores", folder)
 
 
-def test_weights_help_a_real_table(clawback, data):
+def test_weights_help_a_real_table_by_the_papers_protocol(clawback, data):
     reference = data / "references" / "gg97-v4"
     paths = data / "samples/mouse-gut/table.qza", reference / "seqs.qza", reference / "taxonomy.qza"
-    scores, _ = clawback.cross_validate(*map(qiime2.Artifact.load, paths), folds=2, read_length=100)
+    scores, _ = clawback.cross_validate(
+        *map(qiime2.Artifact.load, paths), folds=2, read_length=100, protocol="paper"
+    )
     species = scores.view(pd.DataFrame).query("level == 7").groupby("weighting")["error_rate"]
     assert 0.03 < species.mean()["bespoke"] < species.mean()["uniform"] < 0.4

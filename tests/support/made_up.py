@@ -5,8 +5,10 @@ import pandas as pd
 from scipy import sparse
 
 from q2_clawback.counts import Counts
+from q2_clawback.evaluation import end_to_end, paper
 from q2_clawback.evaluation.design import fold_samples
-from q2_clawback.evaluation.protocol import Settings, merge_folds, score_fold
+from q2_clawback.evaluation.protocol import Settings, merge_folds
+from q2_clawback.evaluation.relatives import Relatives
 from q2_clawback.sequences.packed import Sequences
 from q2_clawback.sequences.reference import Reference
 
@@ -36,11 +38,30 @@ def counts_of(samples):
     return Counts(features, names, sparse.csr_matrix(frame.to_numpy(float)))
 
 
-def cross_validated(reference, samples, habitats=None, groups=None, **choices):
-    settings = Settings(**choices)
+def cross_validated(reference, samples, habitats=None, groups=None, given=None, **choices):
+    """By the paper's protocol, from {sample: {taxon: reads}}."""
+    settings = Settings(**{"method": "naive-bayes", **choices}, protocol="paper")
     columns = (column and pd.Series(column) for column in (habitats, groups))
     design = fold_samples(counts_of(samples), *columns, settings.folds, settings.random_seed)
-    folds = [score_fold(reference, design, fold + 1, settings) for fold in range(settings.folds)]
+    folds = [
+        paper.score_fold(reference, design, n + 1, settings, given) for n in range(settings.folds)
+    ]
+    return merge_folds(folds, reference)
+
+
+def sequences_of(reads):
+    return Sequences.from_records(zip(reads, reads))
+
+
+def validated_end_to_end(reference, samples, habitats=None, given=None, **choices):
+    """From {sample: {sequence: reads}}."""
+    settings, counts = Settings(**choices), counts_of(samples)
+    relatives = Relatives(reference, sequences_of(counts.features))
+    design = fold_samples(counts, habitats and pd.Series(habitats), None, settings.folds, 0)
+    folds = [
+        end_to_end.score_fold(reference, relatives, design, n + 1, settings, given)
+        for n in range(settings.folds)
+    ]
     return merge_folds(folds, reference)
 
 

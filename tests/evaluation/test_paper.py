@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from q2_clawback.evaluation import protocol
+from q2_clawback.evaluation import paper, protocol
 from tests.support.made_up import (
     ALPHA,
     BETA,
@@ -73,7 +73,7 @@ def test_one_habitat_has_only_uniform_and_bespoke_weights():
 @pytest.fixture
 def spy(monkeypatch):
     """Records the training ids, the reads and the weights of each fold's classifier."""
-    folds, classify = [], protocol.classify_test_sequences
+    folds, classify = [], paper.classify_test_sequences
 
     def spy_on_classify(training, test, weightings, *rest):
         sets = [*map(series_of, weightings.values())]
@@ -82,7 +82,7 @@ def spy(monkeypatch):
         )
         return classify(training, test, weightings, *rest)
 
-    monkeypatch.setattr(protocol, "classify_test_sequences", spy_on_classify)
+    monkeypatch.setattr(paper, "classify_test_sequences", spy_on_classify)
     return folds
 
 

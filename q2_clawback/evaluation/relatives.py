@@ -1,0 +1,127 @@
+"""The reference sequences near each real variant, and the stretch of them that it covers."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..classifier.batches import map_batches
+from ..classifier.neighbors.alignment import UNALIGNED
+from ..classifier.neighbors.library import Library
+from ..classifier.neighbors.matching import Matcher
+from ..classifier.neighbors.model import BATCH_SIZE, LONGEST_REFERENCE
+from ..classifier.neighbors.seeds import CODE_OF
+from ..compiled import compiled
+from ..progress import Progress, silent
+from ..sequences.packed import Sequences
+from ..sequences.reference import Reference
+from ..sequences.strands import reverse_complemented
+
+WORD = 8
+# So many shared words, from the start of a variant, say where it begins in a relative.
+WORDS_TO_PLACE_BY = 15
+TWIN_TRIALS = 500
+
+
+class Pairs(NamedTuple):
+    """Variants, in order, each beside an entry of the library and the edit distance to it."""
+
+    variant: np.ndarray
+    entry: np.ndarray
+    distance: np.ndarray
+
+    def take(self, which: np.ndarray | slice) -> Pairs:
+        return Pairs(*(column[which] for column in self))
+
+
+class Relatives:
+    """Only the variants that are `on_target` are kept, on the reference's strand and cut to what it
+    covers. The `nearest` of the `pairs` are those at their variant's `least` distance."""
+
+    def __init__(
+        self, reference: Reference, given: Sequences, threads: int = 1, progress: Progress = silent
+    ) -> None:
+        reference.sequences.check_lengths(LONGEST_REFERENCE, "reference sequences")
+        self.library = Library(reference)
+        self._matcher = matcher = Matcher(self.library)
+        flips, starts, stops = np.zeros((3, len(given)), np.int64)
+
+        def relate(batch: np.ndarray) -> np.ndarray:
+            flips[batch] = matcher.are_reversed(given.take(batch), "auto")
+            turned = reverse_complemented(given.take(batch), flips[batch] > 0)
+            found = matcher.match(turned)
+            starts[batch] = found.reads.starts - turned.starts
+            stops[batch] = found.reads.stops - turned.starts
+            read = np.repeat(np.arange(len(batch)), np.diff(found.shortlists.bounds))
+            pairs = np.array([batch[read], found.shortlists.entries, found.distances], np.int32)
+            return pairs[:, (found.margins >= 0)[read] & (found.distances < UNALIGNED)]
+
+        everything, step = np.arange(len(given)), "Finding the variants' relatives"
+        batches = map_batches(relate, given, everything, BATCH_SIZE, threads, progress, step)
+        pairs = np.hstack([own for _, own in batches])
+        self.pairs = Pairs(*pairs).take(np.argsort(pairs[0], kind="stable"))
+        variant, _, distance = self.pairs
+        self.on_target = np.bincount(variant, minlength=len(given)) > 0
+        variant[:] = (np.cumsum(self.on_target) - 1)[variant]
+        self.least = np.minimum.reduceat(distance, np.flatnonzero(np.diff(variant, prepend=-1)))
+        self.nearest = self.pairs.take(distance == self.least[variant])
+        turned = reverse_complemented(given, flips > 0)
+        covered = Sequences(
+            given.ids, turned.letters, turned.starts + starts, turned.starts + stops
+        )
+        self.variants = covered.take(self.on_target)
+
+    def stretches(
+        self, variants: np.ndarray, entries: np.ndarray, length: int | None = None
+    ) -> Sequences:
+        """Each entry from where its variant starts, and as long as that unless given a length."""
+        reads, whole = self.variants.take(variants), self.library.sequences.take(entries)
+        offsets = _offsets(*reads.arrays, *whole.arrays)
+        lengths = reads.lengths if length is None else min(length, LONGEST_REFERENCE)
+        starts = whole.starts + offsets.clip(0)
+        return Sequences(
+            whole.ids, whole.letters, starts, np.minimum(starts + lengths, whole.stops)
+        )
+
+    def inexact_share(self, abundance: np.ndarray) -> float:
+        """Of the reads, given each variant's, those that no reference sequence holds."""
+        return abundance[self.least > 0].sum() / abundance.sum()
+
+    def share_with_a_twin(self) -> float:
+        """Of the sequences near the variants, those whose read another sequence holds too."""
+        step = -(-len(self.pairs.variant) // TWIN_TRIALS)
+        variants, entries, _ = self.pairs.take(slice(0, None, step))
+        itself = np.column_stack([entries, entries + 1]).astype(np.int64)
+        least = self._matcher.match(self.stretches(variants, entries), itself).least
+        return np.mean((least == 0) | (self.library.copies[entries] > 1))
+
+
+@compiled
+def _offsets(
+    letters: np.ndarray,
+    starts: np.ndarray,
+    stops: np.ndarray,
+    entry_letters: np.ndarray,
+    entry_starts: np.ndarray,
+    entry_stops: np.ndarray,
+) -> np.ndarray:
+    """Where each read starts in its entry: the median of what its first shared words say."""
+    offsets, votes = np.zeros(len(starts), np.int64), np.zeros(WORDS_TO_PLACE_BY, np.int64)
+    owner, position = np.full(4**WORD, -1, np.int32), np.zeros(4**WORD, np.int32)
+    for pair in range(len(starts)):
+        word = count = 0
+        for place, letter in enumerate(entry_letters[entry_starts[pair] : entry_stops[pair]]):
+            word = (word << 2 | CODE_OF[letter] & 3) & (4**WORD - 1)
+            if place >= WORD - 1:
+                position[word] = -1 if owner[word] == pair else place
+                owner[word] = pair
+        for place, letter in enumerate(letters[starts[pair] : stops[pair]]):
+            word = (word << 2 | CODE_OF[letter] & 3) & (4**WORD - 1)
+            if place >= WORD - 1 and count < len(votes) and owner[word] == pair:
+                votes[count] = position[word] - place
+                count += position[word] >= 0
+        for vote in votes[:count]:
+            if (votes[:count] < vote).sum() <= count // 2 < (votes[:count] <= vote).sum():
+                offsets[pair] = vote
+    return offsets
