@@ -20,7 +20,7 @@ from q2_clawback.counts import Counts
 from q2_clawback.evaluation.design import fold_samples
 from q2_clawback.evaluation.end_to_end import score_fold
 from q2_clawback.evaluation.protocol import Settings
-from q2_clawback.evaluation.relatives import Relatives
+from q2_clawback.evaluation.relatives import find_relatives
 from q2_clawback.evaluation.simulation import expected_labels
 from q2_clawback.sequences.reference import Reference
 from q2_clawback.weights.from_samples import shared_counts, weights_from_taxon_counts
@@ -83,7 +83,7 @@ def community_trial(whole: Reference, held_out: bool, seed: int) -> np.ndarray:
         for calls in assessed.calls([UNIFORM, own.prior()], settings.confidence)
         for marks in judged(names, calls.labels())
     ]
-    relatives = Relatives(reference, reads)
+    relatives = find_relatives(reference, reads)
     design = fold_samples(counts.take_features(relatives.on_target), None, None, settings.folds, 0)
     folds = (
         score_fold(reference, relatives, design, n + 1, settings) for n in range(settings.folds)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -35,66 +37,87 @@ class Pairs(NamedTuple):
         return Pairs(*(column[which] for column in self))
 
 
+@dataclass(frozen=True)
 class Relatives:
-    """Only the variants that are `on_target` are kept, on the reference's strand and cut to what it
-    covers. The `nearest` of the `pairs` are those at their variant's `least` distance."""
+    """`variants` are those `on_target`, on the reference's strand and cut to what it covers.
+    `twinned` is the share of their relatives whose read another sequence holds too."""
 
-    def __init__(
-        self, reference: Reference, given: Sequences, threads: int = 1, progress: Progress = silent
-    ) -> None:
-        reference.sequences.check_lengths(LONGEST_REFERENCE, "reference sequences")
-        self.library = Library(reference)
-        self._matcher = matcher = Matcher(self.library)
-        flips, starts, stops = np.zeros((3, len(given)), np.int64)
+    library: Library
+    on_target: np.ndarray
+    variants: Sequences
+    pairs: Pairs
+    twinned: float
 
-        def relate(batch: np.ndarray) -> np.ndarray:
-            flips[batch] = matcher.are_reversed(given.take(batch), "auto")
-            turned = reverse_complemented(given.take(batch), flips[batch] > 0)
-            found = matcher.match(turned)
-            starts[batch] = found.reads.starts - turned.starts
-            stops[batch] = found.reads.stops - turned.starts
-            read = np.repeat(np.arange(len(batch)), np.diff(found.shortlists.bounds))
-            pairs = np.array([batch[read], found.shortlists.entries, found.distances], np.int32)
-            return pairs[:, (found.margins >= 0)[read] & (found.distances < UNALIGNED)]
+    @cached_property
+    def least(self) -> np.ndarray:
+        """Each variant's distance from the reference."""
+        firsts = np.flatnonzero(np.diff(self.pairs.variant, prepend=-1))
+        return np.minimum.reduceat(self.pairs.distance, firsts)
 
-        everything, step = np.arange(len(given)), "Finding the variants' relatives"
-        batches = map_batches(relate, given, everything, BATCH_SIZE, threads, progress, step)
-        pairs = np.hstack([own for _, own in batches])
-        self.pairs = Pairs(*pairs).take(np.argsort(pairs[0], kind="stable"))
-        variant, _, distance = self.pairs
-        self.on_target = np.bincount(variant, minlength=len(given)) > 0
-        variant[:] = (np.cumsum(self.on_target) - 1)[variant]
-        self.least = np.minimum.reduceat(distance, np.flatnonzero(np.diff(variant, prepend=-1)))
-        self.nearest = self.pairs.take(distance == self.least[variant])
-        turned = reverse_complemented(given, flips > 0)
-        covered = Sequences(
-            given.ids, turned.letters, turned.starts + starts, turned.starts + stops
-        )
-        self.variants = covered.take(self.on_target)
-
-    def stretches(
-        self, variants: np.ndarray, entries: np.ndarray, length: int | None = None
-    ) -> Sequences:
-        """Each entry from where its variant starts, and as long as that unless given a length."""
-        reads, whole = self.variants.take(variants), self.library.sequences.take(entries)
-        offsets = _offsets(*reads.arrays, *whole.arrays)
-        lengths = reads.lengths if length is None else min(length, LONGEST_REFERENCE)
-        starts = whole.starts + offsets.clip(0)
-        return Sequences(
-            whole.ids, whole.letters, starts, np.minimum(starts + lengths, whole.stops)
-        )
+    @cached_property
+    def nearest(self) -> Pairs:
+        return self.pairs.take(self.pairs.distance == self.least[self.pairs.variant])
 
     def inexact_share(self, abundance: np.ndarray) -> float:
         """Of the reads, given each variant's, those that no reference sequence holds."""
         return abundance[self.least > 0].sum() / abundance.sum()
 
-    def share_with_a_twin(self) -> float:
-        """Of the sequences near the variants, those whose read another sequence holds too."""
-        step = -(-len(self.pairs.variant) // TWIN_TRIALS)
-        variants, entries, _ = self.pairs.take(slice(0, None, step))
-        itself = np.column_stack([entries, entries + 1]).astype(np.int64)
-        least = self._matcher.match(self.stretches(variants, entries), itself).least
-        return np.mean((least == 0) | (self.library.copies[entries] > 1))
+    def stretches(self, pairs: Pairs, length: int | None = None) -> Sequences:
+        """Each entry from where its variant starts, and as long as that unless given a length."""
+        reads, whole = self.variants.take(pairs.variant), self.library.sequences.take(pairs.entry)
+        starts = whole.starts + _offsets(*reads.arrays, *whole.arrays).clip(0)
+        stops = starts + (reads.lengths if length is None else min(length, LONGEST_REFERENCE))
+        return Sequences(whole.ids, whole.letters, starts, np.minimum(stops, whole.stops))
+
+    def save(self, path: str) -> None:
+        with open(path, "wb") as file:
+            np.savez(file, self.on_target, self.twinned, self.pairs, *self.variants.arrays)
+
+    @classmethod
+    def load(cls, path: str, reference: Reference) -> Relatives:
+        with np.load(path) as stored:
+            on_target, twinned, pairs, *arrays = stored.values()
+        variants = Sequences(np.flatnonzero(on_target), *arrays)
+        return cls(Library(reference), on_target, variants, Pairs(*pairs), float(twinned))
+
+
+def find_relatives(
+    reference: Reference, given: Sequences, threads: int = 1, progress: Progress = silent
+) -> Relatives:
+    reference.sequences.check_lengths(LONGEST_REFERENCE, "reference sequences")
+    library = Library(reference)
+    matcher = Matcher(library)
+    flips, starts, stops = np.zeros((3, len(given)), np.int64)
+
+    def relate(batch: np.ndarray) -> np.ndarray:
+        flips[batch] = matcher.are_reversed(given.take(batch), "auto")
+        turned = reverse_complemented(given.take(batch), flips[batch] > 0)
+        found = matcher.match(turned)
+        starts[batch] = found.reads.starts - turned.starts
+        stops[batch] = found.reads.stops - turned.starts
+        read = np.repeat(np.arange(len(batch)), np.diff(found.shortlists.bounds))
+        pairs = np.array([batch[read], found.shortlists.entries, found.distances], np.int32)
+        return pairs[:, (found.margins >= 0)[read] & (found.distances < UNALIGNED)]
+
+    everything, step = np.arange(len(given)), "Finding the variants' relatives"
+    batches = map_batches(relate, given, everything, BATCH_SIZE, threads, progress, step)
+    pairs = np.hstack([own for _, own in batches])
+    pairs = pairs[:, np.argsort(pairs[0], kind="stable")]
+    on_target = np.bincount(pairs[0], minlength=len(given)) > 0
+    pairs[0] = (np.cumsum(on_target) - 1)[pairs[0]]
+    turned = reverse_complemented(given, flips > 0)
+    covered = Sequences(given.ids, turned.letters, turned.starts + starts, turned.starts + stops)
+    relatives = Relatives(library, on_target, covered.take(on_target), Pairs(*pairs), 0)
+    return (
+        replace(relatives, twinned=_twinned(relatives, matcher)) if on_target.any() else relatives
+    )
+
+
+def _twinned(relatives: Relatives, matcher: Matcher) -> float:
+    tried = relatives.pairs.take(slice(0, None, len(relatives.pairs.entry) // TWIN_TRIALS + 1))
+    itself = np.column_stack([tried.entry, tried.entry + 1]).astype(np.int64)
+    least = matcher.match(relatives.stretches(tried), itself).least
+    return np.mean((least == 0) | (relatives.library.copies[tried.entry] > 1))
 
 
 @compiled

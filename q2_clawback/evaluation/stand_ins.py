@@ -28,7 +28,7 @@ NOVEL = ((0.05, 0.01), (0.2, 0.05))
 # The log odds against a relative: for its distance from the variant, and for lying nearer to or
 # farther from the reference than the variant (both in roots of the number of differences); and
 # for having nearest taxa that agree to another rank than the variant's.
-REMOTE, OTHER_DISTANCE, OTHER_RANK = 1.0, 4.0, 6.0
+REMOTE, OTHER_DISTANCE, OTHER_RANK = 2.0, 4.0, 6.0
 
 
 class World(NamedTuple):
@@ -53,16 +53,15 @@ def draw_world(
 ) -> World:
     """A stranger with no relative to spare stands for itself, as a strain of its nearest."""
     library, nearest = relatives.library, relatives.nearest
-    source = nearest.entry[_draw(nearest.variant, np.log(library.copies[nearest.entry]), rng)]
-    selves, read_of = relatives.variants, np.arange(len(source))
-    if read_length is not None:
-        selves = relatives.stretches(read_of, source, read_length)
+    own = nearest.take(_draw(nearest.variant, np.log(library.copies[nearest.entry]), rng))
+    selves = relatives.variants if read_length is None else relatives.stretches(own, read_length)
+    read_of, source = own.variant.copy(), own.entry.copy()
 
     is_stranger = rng.random(len(source)) < _hidden_strangers(relatives, abundance)
     training, tried = _hold_out(reference, relatives, is_stranger | (relatives.least > 0), rng)
     classifier = Neighbors(training, progress)
-    held, first, in_pool = np.unique(tried.entry, return_index=True, return_inverse=True)
-    pool = relatives.stretches(tried.variant[first], held, read_length)
+    _, first, in_pool = np.unique(tried.entry, return_index=True, return_inverse=True)
+    pool = relatives.stretches(tried.take(first), read_length)
     if len(pool):
         assessed = classifier.assess(pool, "same", threads, progress)
         odds = -_unlikeness(relatives, tried, assessed, in_pool)
@@ -80,10 +79,7 @@ def _hidden_strangers(relatives: Relatives, abundance: np.ndarray) -> float:
 
     They are to the inexact reads as the reference's sequences with a twin are to those without.
     """
-    inexact = relatives.inexact_share(abundance)
-    if not 0 < inexact < 1:
-        return 0
-    twinned = relatives.share_with_a_twin()
+    inexact, twinned = relatives.inexact_share(abundance), relatives.twinned
     return min(inexact * twinned / max((1 - inexact) * (1 - twinned), 1e-9), 1)
 
 

@@ -37,7 +37,12 @@ from ..weights.tally import (
 from ..weights.variants import variant_sequences
 from . import scores_format
 from .registration import action, plugin
-from .scores_format import ClawbackFoldScores, ClawbackScores
+from .scores_format import (
+    ClawbackFoldScores,
+    ClawbackRelatives,
+    ClawbackRelativesFormat,
+    ClawbackScores,
+)
 from .steps import Steps
 from .terminal import terminal_progress
 from .views import (
@@ -109,6 +114,7 @@ ARGUMENTS = {
     "tables": Argument(
         SHARED["taxon_counts"].type, "The samples or, for the paper's protocol, their taxon counts."
     ),
+    "relatives": Argument(ClawbackRelatives, "The reference sequences near each variant."),
     "fold_scores": Argument(List[ClawbackFoldScores], "The scores of every fold, in order."),
     "scores": Argument(
         ClawbackScores,
@@ -156,12 +162,16 @@ def cross_validate(  # type: ignore[no-untyped-def]
     if class_weight is not None:
         check_not_weightings(design.habitats, (GIVEN,))
         fitted(as_weights(class_weight.view(BIOMV210Format)), view_reference(*reference).taxa)
-    tables = [samples]
+    inputs = samples, *reference, representative_sequences
     if protocol == PAPER:
         large_taxa(view_reference(*reference), folds)
-        inputs = samples, *reference, representative_sequences
         tables = steps.in_parts(
             "count_taxa", num_partitions, *inputs, n_jobs=n_jobs, assignment="forced"
+        )
+    else:
+        tables = [samples]
+        given["relatives"] = steps.run(
+            "_find_relatives", *inputs, max_unmatched=max_unmatched, n_jobs=n_jobs
         )
 
     settings = {name: given[name] for name in signature(_score_fold).parameters if name in given}
@@ -171,13 +181,38 @@ def cross_validate(  # type: ignore[no-untyped-def]
     return scores, steps.run("summarize_scores", scores)
 
 
+@action(ARGUMENTS, relatives=ARGUMENTS["relatives"])
+def _find_relatives(
+    samples: BIOMV210Format,
+    reference_sequences: DNAFASTAFormat,
+    reference_taxonomy: pd.Series,
+    representative_sequences: DNAFASTAFormat = None,
+    max_unmatched: float = MAX_UNMATCHED,
+    n_jobs: int = 1,
+) -> ClawbackRelativesFormat:
+    """Find the reference sequences that can stand in for each variant."""
+    from ..evaluation.relatives import find_relatives
+
+    counts, reference = (
+        _variant_counts(samples),
+        as_reference(reference_sequences, reference_taxonomy),
+    )
+    variants = variant_sequences(counts, as_representatives(representative_sequences))
+    with terminal_progress() as progress:
+        found = find_relatives(reference, variants, thread_count(n_jobs), progress)
+    check_matched(counts, found.on_target, max_unmatched)
+    result = ClawbackRelativesFormat()
+    found.save(str(result))
+    return result
+
+
 @action(ARGUMENTS, fold_scores=Argument(ClawbackFoldScores, "This fold's scores."))
 def _score_fold(
     tables: BIOMV210Format,
     reference_sequences: DNAFASTAFormat,
     reference_taxonomy: pd.Series,
     fold: int,
-    representative_sequences: DNAFASTAFormat = None,
+    relatives: ClawbackRelativesFormat = None,
     class_weight: BIOMV210Format = None,
     habitats: qiime2.MetadataColumn = None,
     groups: qiime2.MetadataColumn = None,
@@ -205,23 +240,15 @@ def _score_fold(
         def progress(step: str, done: int, total: int) -> None:
             draw(f"Fold {fold} of {folds}: {step}", done, total)
 
-        split, run = (
-            (habitats, groups, folds, random_seed),
-            (fold, settings, given, threads, progress),
-        )
+        split = habitats, groups, folds, random_seed
+        run = fold, settings, given, threads, progress
         if protocol == PAPER:
             counts = merged_and_checked([*map(as_counts, tables)], max_unmatched)
             design = _design(counts.take_features(counts.features != UNMATCHED), *split)
             return paper.score_fold(reference, design, *run)
-        (counts,) = map(as_counts, tables)
-        # Sorted, so that the draws do not depend on how the table was put together.
-        order = counts.features.argsort()
-        counts = counts.take_features(order[counts.feature_totals[order] > 0])
-        variants = variant_sequences(counts, as_representatives(representative_sequences))
-        relatives = Relatives(reference, variants, threads, progress)
-        check_matched(counts, relatives.on_target, max_unmatched)
-        design = _design(counts.take_features(relatives.on_target), *split)
-        return end_to_end.score_fold(reference, relatives, design, *run)
+        found = Relatives.load(str(relatives), reference)
+        design = _design(_variant_counts(*tables).take_features(found.on_target), *split)
+        return end_to_end.score_fold(reference, found, design, *run)
 
 
 @action(ARGUMENTS, scores=ARGUMENTS["scores"])
@@ -251,3 +278,10 @@ def summarize_scores(output_dir: str, scores: Scores) -> None:
 def _design(counts: Counts, habitats: Any, groups: Any, folds: int, seed: int) -> Design:
     habitats, groups = (None if one is None else one.to_series() for one in (habitats, groups))
     return fold_samples(counts, habitats, groups, folds, seed)
+
+
+def _variant_counts(samples: Any) -> Counts:
+    """Those with reads, sorted so that the draws do not depend on the order of the table."""
+    counts = as_counts(samples)
+    order = counts.features.argsort()
+    return counts.take_features(order[counts.feature_totals[order] > 0])

@@ -1,18 +1,23 @@
-"""How the scores of a cross-validation are stored: a folder of plain TSV tables."""
+"""How the scores of a cross-validation are stored: a folder of plain TSV tables.
+
+The steps of one run also pass each other the relatives of the variants.
+"""
 
 import re
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from qiime2.plugin import SemanticType, TextFileFormat, ValidationError, model
+from qiime2.plugin import BinaryFileFormat, SemanticType, TextFileFormat, ValidationError, model
 
 from ..evaluation.scores import COLUMNS, REMEDY, Scores, check_scores, parse_table
 
 ClawbackScores = SemanticType("ClawbackScores")
 ClawbackFoldScores = SemanticType("ClawbackFoldScores")
+ClawbackRelatives = SemanticType("ClawbackRelatives")
 
 # Text that a spreadsheet would run is stored behind an apostrophe, which reading takes off.
 FORMULA = r"'*\s*[=+\-@]"
@@ -34,6 +39,19 @@ class ClawbackScoresDirectoryFormat(model.DirectoryFormat):
     taxa = model.File("taxa.tsv", format=ClawbackScoreTableFormat)
     habitats = model.File("habitats.tsv", format=ClawbackScoreTableFormat)
     settings = model.File("settings.tsv", format=ClawbackScoreTableFormat)
+
+
+class ClawbackRelativesFormat(BinaryFileFormat):
+    """NumPy arrays, which only the release that wrote them reads."""
+
+    def _validate_(self, level: str) -> None:
+        if not zipfile.is_zipfile(self.path):
+            raise ValidationError("This is not a NumPy archive. Run cross-validate again.")
+
+
+ClawbackRelativesDirectoryFormat = model.SingleFileDirectoryFormat(
+    "ClawbackRelativesDirectoryFormat", "relatives.npz", ClawbackRelativesFormat
+)
 
 
 @contextmanager
@@ -92,7 +110,9 @@ def check_own_fold(data: Scores, level: str) -> None:
 
 def register(plugin: Any) -> None:
     plugin.register_formats(ClawbackScoreTableFormat, ClawbackScoresDirectoryFormat)
-    plugin.register_semantic_types(ClawbackScores, ClawbackFoldScores)
+    plugin.register_formats(ClawbackRelativesFormat, ClawbackRelativesDirectoryFormat)
+    plugin.register_semantic_types(ClawbackScores, ClawbackFoldScores, ClawbackRelatives)
+    plugin.register_semantic_type_to_format(ClawbackRelatives, ClawbackRelativesDirectoryFormat)
     for semantic_type in (ClawbackScores, ClawbackFoldScores):
         plugin.register_semantic_type_to_format(semantic_type, ClawbackScoresDirectoryFormat)
     for transformer in (write_scores, read_scores, view_scores):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from q2_clawback.evaluation import end_to_end
 from q2_clawback.evaluation.metrics import Verdicts
-from q2_clawback.evaluation.relatives import Relatives
+from q2_clawback.evaluation.relatives import find_relatives
 from q2_clawback.evaluation.scores import check_scores
 from q2_clawback.evaluation.stand_ins import draw_world
 from q2_clawback.sequences.strands import reverse_complemented
@@ -36,7 +36,7 @@ def species(found, metric="error_rate"):
 
 
 def world_of(reference, reads, seed=0, read_length=None):
-    relatives, rng = Relatives(reference, reads), np.random.default_rng(seed)
+    relatives, rng = find_relatives(reference, reads), np.random.default_rng(seed)
     return draw_world(reference, relatives, np.ones(len(reads)), read_length, rng)
 
 
@@ -120,9 +120,9 @@ def test_simulated_reads_lie_where_the_real_ones_do(start, length, changes, is_r
     gene = random_dna(5, 600)
     read = mutated(gene[start : start + length], changes, np.random.default_rng(start))
     reads = reverse_complemented(sequences_of([read]), np.array([is_reversed]))
-    relatives, first = Relatives(reference_of({ALPHA: [gene]}), reads), np.zeros(1, int)
+    relatives = find_relatives(reference_of({ALPHA: [gene]}), reads)
     for asked, expected in ((None, length), (50, 50), (10**30, 600)):
-        [(_, stretch)] = relatives.stretches(first, first, asked).records()
+        [(_, stretch)] = relatives.stretches(relatives.pairs, asked).records()
         assert stretch == gene[start : start + expected]
 
 

@@ -8,7 +8,7 @@ from q2_clawback.counts import Counts
 from q2_clawback.evaluation import end_to_end, paper
 from q2_clawback.evaluation.design import fold_samples
 from q2_clawback.evaluation.protocol import Settings, merge_folds
-from q2_clawback.evaluation.relatives import Relatives
+from q2_clawback.evaluation.relatives import find_relatives
 from q2_clawback.sequences.packed import Sequences
 from q2_clawback.sequences.reference import Reference
 
@@ -56,7 +56,7 @@ def sequences_of(reads):
 def validated_end_to_end(reference, samples, habitats=None, given=None, **choices):
     """From {sample: {sequence: reads}}."""
     settings, counts = Settings(**choices), counts_of(samples)
-    relatives = Relatives(reference, sequences_of(counts.features))
+    relatives = find_relatives(reference, sequences_of(counts.features))
     design = fold_samples(counts, habitats and pd.Series(habitats), None, settings.folds, 0)
     folds = [
         end_to_end.score_fold(reference, relatives, design, n + 1, settings, given)
