@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ..classifier.assessment import Assessment
 from ..classifier.methods import NAIVE_BAYES, fit
 from ..counts import Counts
 from ..progress import Progress, silent
@@ -54,11 +55,12 @@ def score_fold(
     }
     weightings = weightings_of(own, given)
 
-    ties = "auto"
+    ties = "weights" if settings.method == NAIVE_BAYES else "auto"
+    scored: Assessment = assessed
     if settings.method == NAIVE_BAYES:
-        classifier, ties = fit(world.training, NAIVE_BAYES, progress), "weights"
-        assessed = classifier.assess(world.reads, "same", threads, progress)
-    calls = assessed.calls([one.prior(ties) for one in weightings.values()], settings.confidence)
+        classifier = fit(world.training, NAIVE_BAYES, progress)
+        scored = classifier.assess(world.reads, "same", threads, progress)
+    calls = scored.calls([one.prior(ties) for one in weightings.values()], settings.confidence)
     truth = expected_labels(reference.taxa, world.training.taxa)[world.taxon_of]
     titles = reference.taxa.titles
     verdicts = {

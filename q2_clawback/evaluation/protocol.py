@@ -17,7 +17,7 @@ from ..sequences.reference import Reference
 from ..weights.average import average_weights
 from ..weights.class_weights import ClassWeights
 from ..weights.from_counts import class_weights
-from .confusion import confusion_indices
+from .confusion import MOST_LETTERS, confusion_indices
 from .design import AVERAGE, BESPOKE, GIVEN, UNIFORM, Design
 from .metrics import Verdicts, aggregate_samples, score_samples
 from .scores import COLUMNS, END_TO_END, Scores
@@ -41,7 +41,7 @@ class Settings:
 def weightings_of(
     own: dict[str, ClassWeights], given: ClassWeights | None
 ) -> dict[str, ClassWeights]:
-    """Uniform weights, the habitats' average if there are several, each habitat's, and any given."""
+    """Uniform weights, the average of several habitats', each habitat's, and any given."""
     taxa = next(iter(own.values())).taxa
     uniform = ClassWeights(taxa, np.full(len(taxa), 1 / len(taxa)))
     average = {AVERAGE: average_weights(list(own.values()))} if len(own) > 1 else {}
@@ -105,7 +105,10 @@ def merge_folds(
     habitat_of = pd.Index(first.habitats["habitat"]).get_indexer(taxa["habitat"])
     np.add.at(reads, (habitat_of, find_taxa(taxa["taxon"].tolist(), reference)), taxa["reads"])
     weights = [class_weights(row, reference.taxa) for row in reads]
-    indices = confusion_indices(reference, weights, int(first.setting("random_seed")), progress)
+    # End to end, the weights are themselves drawn, so a larger sample would buy no precision.
+    letters = MOST_LETTERS // 2 if first.protocol == END_TO_END else MOST_LETTERS
+    seed = int(first.setting("random_seed"))
+    indices = confusion_indices(reference, weights, seed, progress, letters)
     habitats = first.habitats.assign(confusion_index=indices)
     return replace(first, scores=scores, distances=distances, taxa=taxa, habitats=habitats)
 

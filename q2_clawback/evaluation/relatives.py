@@ -97,7 +97,7 @@ def find_relatives(
         stops[batch] = found.reads.stops - turned.starts
         read = np.repeat(np.arange(len(batch)), np.diff(found.shortlists.bounds))
         pairs = np.array([batch[read], found.shortlists.entries, found.distances], np.int32)
-        return pairs[:, (found.margins >= 0)[read] & (found.distances < UNALIGNED)]
+        return pairs[:, np.maximum(found.least[read], found.distances) < UNALIGNED]
 
     everything, step = np.arange(len(given)), "Finding the variants' relatives"
     batches = map_batches(relate, given, everything, BATCH_SIZE, threads, progress, step)
