@@ -211,9 +211,10 @@ def _score_fold(
     tables: BIOMV210Format,
     reference_sequences: DNAFASTAFormat,
     reference_taxonomy: pd.Series,
-    fold: int,
+    # QIIME 2 finds a finished step again only if its inputs come before its parameters.
     relatives: ClawbackRelativesFormat = None,
     class_weight: BIOMV210Format = None,
+    fold: int = 1,
     habitats: qiime2.MetadataColumn = None,
     groups: qiime2.MetadataColumn = None,
     folds: int = FOLDS,
