@@ -46,6 +46,7 @@ class Summary:
     rank: str
     tests: dict[str, PairedTest]
     outcomes: dict[str, str]
+    habitats_that_gain: int
     has_every_pair: bool
     scores: pd.DataFrame
     by_level: pd.DataFrame
@@ -68,6 +69,7 @@ def summarize(found: Scores) -> Summary:
     by_level = metrics_by_level(found.scores[found.scores["weighting"].isin(named)])
     means = by_level[by_level["level"] == level].set_index("weighting")
     tests = {one: paired_test(errors, unit, one) for one in (BESPOKE, GIVEN) if one in named}
+    gains = (errors[UNIFORM] - errors[BESPOKE]).groupby(level="habitat").mean()
     pairs = error_by_weighting(at_level, found.distances)
     pairs["is_foreign"] = ~pairs["weighting"].isin(named)
     has_every_pair = len(habitats) <= MOST_HABITATS_IN_PAIRS
@@ -78,6 +80,7 @@ def summarize(found: Scores) -> Summary:
         rank=levels[level - 1],
         tests=tests,
         outcomes={one: outcome(means.loc[one] - means.loc[UNIFORM], tests[one]) for one in tests},
+        habitats_that_gain=np.count_nonzero(gains >= NEGLIGIBLE),
         has_every_pair=has_every_pair,
         scores=found.scores[shown],
         by_level=by_level,

@@ -61,7 +61,7 @@ def write_cross_validation_page(output_dir: str | Path, summary: Any) -> None:
         wrong=at_rank["wrong_rate"].to_dict(),
         samples=habitats["samples"].sum(),
         habitat_count=len(habitats),
-        helped=(habitats["bespoke"] < habitats["uniform"]).sum(),
+        helped=summary.habitats_that_gain,
         confusion=habitats["confusion_index"][np.isfinite(habitats["confusion_index"])].tolist(),
         rank_chart=charts.error_by_rank(by_level),
         habitat_chart=charts.error_by_habitat(pairs, rank),

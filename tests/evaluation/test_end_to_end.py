@@ -184,3 +184,11 @@ def test_the_seed_alone_decides_the_result(genera):
     )
     pd.testing.assert_frame_equal(first.taxa, again.taxa)
     assert not first.taxa.equals(other.taxa)
+
+
+def test_the_estimate_for_a_known_community_is_within_five_points(data, clawback):
+    from benchmarks.cross_validation import community_trial, reference_named
+
+    truth, estimate = community_trial(reference_named("gtdb89-v4"), False, seed=50)
+    assert truth[0] > 0.2
+    assert estimate == pytest.approx(truth, abs=0.05)

@@ -18,6 +18,7 @@ def test_five_habitats_are_paired_by_habitat_and_count_evenly():
     )
     species = summary.by_level.query("level == 3").set_index("weighting")["error_rate"]
     assert species[["uniform", "bespoke"]].tolist() == pytest.approx([0.5, bespoke.mean()])
+    assert summary.habitats_that_gain == 5
     beta = summary.by_taxon.set_index(["habitat", "taxon"]).loc["h0_", BETA]
     assert beta.tolist() == pytest.approx([0.005, 1, 1])
 
