@@ -38,7 +38,7 @@ def table_of_calls(
     The nearest sequences come from `aligned`, if that is given.
     """
     taxa, is_weighted = assessed.taxa, prior.weights is not None or assessed.has_own_prior
-    flat = [Prior(np.full(len(taxa), 1 / len(taxa)))] if evidence and is_weighted else []
+    flat = [Prior(np.full(len(taxa), 1 / len(taxa)), False)] if evidence and is_weighted else []
     calls, *others = assessed.calls([prior if is_weighted else UNIFORM, *flat], confidence)
     table = pd.DataFrame({"Taxon": calls.labels(), "Confidence": calls.confidence})
     if not evidence:

@@ -98,6 +98,15 @@ def test_a_read_goes_to_the_taxon_of_which_it_is_typical():
     assert names(members, [GENE]) == ["g;typical"]
 
 
+def test_a_species_is_not_named_from_a_read_that_many_unnamed_relatives_hold():
+    unnamed = [GENE + random_dna(n, 30) for n in range(30)] + [
+        variant(15, n) + random_dna(n, 30) for n in range(150)
+    ]
+    assert names(
+        {"g__G;s__": unnamed, "g__G;s__small": [GENE + random_dna(99, 30)] * 3}, [GENE]
+    ) == ["g__G"]
+
+
 def test_a_tie_is_named_by_the_clade_that_holds_most_of_it():
     members = {"f;a;stray": [GENE], **{f"f;b;{number}": [GENE] for number in range(20)}}
     assert names(members, [GENE]) == ["f;b"]

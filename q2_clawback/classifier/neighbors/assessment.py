@@ -57,7 +57,9 @@ class AlignedReads:
             reads = batch[found]
             presence = self.model.presence.by_rank(self._least[reads], self._lengths[reads])
             for result, prior in zip(results, priors):
-                taxon, posterior = (one[found] for one in likeliest(candidates, prior, self.taxa))
+                taxon, posterior = (
+                    one[found] for one in likeliest(candidates, prior, self.model.library)
+                )
                 own = self._presence_of_names(presence, taxon, prior, self._least[reads] == 0)
                 result.put(reads, Calls.cut(self.taxa, taxon, posterior, confidence, own))
         return results
@@ -71,7 +73,7 @@ class AlignedReads:
     def posteriors(self, prior: Prior = UNIFORM) -> sparse.csr_matrix:
         """Reads by taxa, were the reference to hold every read's taxon."""
         return self._matrix(
-            [posteriors(candidates, prior, self.taxa) for _, candidates in self._batches]
+            [posteriors(candidates, prior, self.model.library) for _, candidates in self._batches]
         )
 
     def present_depth(self) -> np.ndarray:

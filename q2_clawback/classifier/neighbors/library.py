@@ -34,6 +34,10 @@ class Library:
         self.taxon_of = reference.taxon_of[kept].astype(np.int32)
         self.copies = np.diff(self._firsts, append=len(order)).astype(np.int32)
         self.sizes = np.bincount(reference.taxon_of)
+        # A taxon that ends in a blank, such as `g__Blautia; s__`, is many species and not one:
+        # about the root of its distinct sequences.
+        ends_named = self.taxa.is_named[np.arange(len(self.taxa)), self.taxa.depth - 1]
+        self.breadths = np.where(ends_named, 1.0, np.sqrt(np.bincount(self.taxon_of)))
         self._first_entry = np.searchsorted(place[kept], np.arange(len(self.taxa) + 1))
 
     def __len__(self) -> int:

@@ -13,7 +13,7 @@ from .matching import Matches
 from .seeds import CODE_OF
 
 # Fitted to held-out Greengenes sequences. docs/classifying.md has the formula and the reasons.
-DISTANCE = 3.7
+DISTANCE = 4.2
 TYPICALITY = 1.9
 SUPPORT = 0.5
 VARIETY = 1.4

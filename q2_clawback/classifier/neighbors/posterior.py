@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from ...compiled import kernel
-from ...taxonomy import Taxonomy, species_level
+from ...taxonomy import species_level
 from ..assessment import Prior
+from .library import Library
 from .likelihood import Candidates
 
 # The likelihood was fitted together with this power of the weights.
@@ -17,29 +18,30 @@ SUREST_WEIGHTS = 1e4
 CLEAR_MAJORITY = 0.75
 
 
-def posteriors(candidates: Candidates, prior: Prior, taxa: Taxonomy) -> np.ndarray:
-    weights = (
-        np.ones(len(candidates.taxa))
-        if prior.weights is None
-        else prior.weights[candidates.taxa] ** SHARPNESS
+def posteriors(candidates: Candidates, prior: Prior, library: Library) -> np.ndarray:
+    bounds, own, likelihoods, tied = candidates
+    taxa, weights = (
+        library.taxa,
+        np.ones(len(own)) if prior.weights is None else prior.weights[own] ** SHARPNESS,
     )
-    family = species_level(taxa.titles) - 3
-    if prior.weights is not None and prior.decides_ties and family >= 0:
-        families = np.where(taxa.is_named[:, family], taxa.clade[:, family], -1)[candidates.taxa]
-        _distrust_strays(candidates.bounds, candidates.tied, families, weights)
-    _apply_weights(
-        candidates.bounds, candidates.likelihoods, candidates.tied, prior.decides_ties, weights
-    )
+    # What each tied taxon claims of the tie's pooled weight.
+    claims = library.breadths[own]
+    if prior.weights is not None and prior.decides_ties:
+        claims, family = weights, species_level(taxa.titles) - 3
+        if family >= 0:
+            families = np.where(taxa.is_named[:, family], taxa.clade[:, family], -1)
+            _distrust_strays(bounds, tied, families[own], weights)
+    _apply_weights(bounds, likelihoods, tied, claims + 1e-250, weights)
     return weights
 
 
 def likeliest(
-    candidates: Candidates, prior: Prior, taxa: Taxonomy
+    candidates: Candidates, prior: Prior, library: Library
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each read's taxon, and the posterior of its lineage down to each rank; 0 without any."""
-    reads = len(candidates.bounds) - 1
+    reads, taxa = len(candidates.bounds) - 1, library.taxa
     taxon, by_rank = np.zeros(reads, np.int64), np.zeros((reads, taxa.clade.shape[1]))
-    _descend(*candidates[:2], posteriors(candidates, prior, taxa), taxa.clade, taxon, by_rank)
+    _descend(*candidates[:2], posteriors(candidates, prior, library), taxa.clade, taxon, by_rank)
     return taxon, by_rank
 
 
@@ -73,22 +75,21 @@ def _apply_weights(
     bounds: np.ndarray,
     likelihoods: np.ndarray,
     tied: np.ndarray,
-    decide_ties: bool,
+    claims: np.ndarray,
     weights: np.ndarray,
 ) -> None:
     """Turn the candidates' weights into their posteriors."""
     for read in range(len(bounds) - 1):
         own = range(bounds[read], bounds[read + 1])
-        pooled = ties = heaviest = total = 0.0
+        pooled = claimed = heaviest = total = 0.0
         for place in own:
-            pooled, ties = pooled + weights[place] * tied[place], ties + tied[place]
+            pooled += weights[place] * tied[place]
+            claimed += claims[place] * tied[place]
             heaviest = max(heaviest, weights[place])
         raised = max(pooled, heaviest / SUREST_WEIGHTS, 1e-200)
         for place in own:
             if tied[place]:
-                weights[place] = raised * (
-                    weights[place] / pooled if decide_ties and pooled > 0 else 1 / ties
-                )
+                weights[place] = raised * (claims[place] / claimed)
             weights[place] *= likelihoods[place]
             total += weights[place]
         for place in own:

@@ -107,7 +107,7 @@ def _trials(library: Library, matcher: Matcher, likelihood: Likelihood) -> Trial
 
     def trial(share: float, chosen: np.ndarray, hidden: np.ndarray, is_new: bool) -> Trials:
         matches = matcher.match(pieces.take(chosen), hidden[chosen])
-        called, posterior = likeliest(likelihood.candidates(matches), UNIFORM, taxa)
+        called, posterior = likeliest(likelihood.candidates(matches), UNIFORM, library)
         # Doubt among the taxa that are present is the posterior's to express.
         holds = (taxa.clade[called] == taxa.clade[taxon[chosen]]) | (not is_new)
         return Trials(
