@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Any, Callable
 
 import numba
+from llvmlite import ir
+from numba.core import cgutils
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.extending import intrinsic
 
@@ -95,3 +97,21 @@ def are_arrays(*pairs: tuple[Any, Any]) -> bool:
 def set_bits(typing: Any, word: Any) -> Any:
     """How many bits of a 64-bit word are 1."""
     return numba.int64(numba.uint64), lambda context, builder, _, values: builder.ctpop(values[0])
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Ask for the item at a flat index to be brought near. No index can do harm."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, values[0]).data
+        address, word = (
+            builder.bitcast(builder.gep(data, [values[1]]), cgutils.voidptr_t),
+            ir.IntType(32),
+        )
+        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(function, [address, word(0), word(3), word(1)])
+        return context.get_dummy_value()
+
+    return numba.void(array, numba.intp), generate

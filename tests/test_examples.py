@@ -23,4 +23,4 @@ def test_the_steps_of_pipelines_are_hidden_from_the_help(qiime):
     steps = [name[1:].replace("_", "-") for name in ACTIONS if name.startswith("_")]
     assert {"weigh-taxa", "score-fold"} <= set(steps)
     assert "count-taxa" in listed
-    assert [step for step in steps if step in listed] == []
+    assert [step for step in steps if step in listed] == ["count-taxa"]  # Also a public action.

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ..machine import collector_paused
 from ..messages import few
 from ..taxonomy import Taxonomy
 from .assessment import UNIFORM, Assessment, Prior
@@ -26,6 +27,7 @@ def check_on_target(assessed: Assessment, ids: np.ndarray, max_unmatched: float)
         )
 
 
+@collector_paused()
 def table_of_calls(
     assessed: Assessment,
     prior: Prior,
@@ -69,16 +71,21 @@ def _basis(calls: Calls, unweighted: Calls, on_target: np.ndarray) -> np.ndarray
     ]
 
 
-def _candidates(ties: sparse.csr_matrix, taxa: Taxonomy) -> list[str]:
+def _candidates(ties: sparse.csr_matrix, taxa: Taxonomy) -> np.ndarray:
     """Many reads have the same ties, so each list is written once."""
-    tied, bounds, width = ties.indices.tobytes(), ties.indptr.tolist(), ties.indices.itemsize
-    keys = [tied[width * first : width * end] for first, end in zip(bounds, bounds[1:])]
-    last_names = {taxon: taxa.last_name(taxon) for taxon in np.unique(ties.indices).tolist()}
-    lists = {}
-    for key in set(keys):
-        names = sorted(
-            {last_names[taxon] for taxon in np.frombuffer(key, ties.indices.dtype).tolist()}
-        )
-        rest = [f"and {len(names) - MOST_CANDIDATES} more"] if len(names) > MOST_CANDIDATES else []
-        lists[key] = ", ".join(names[:MOST_CANDIDATES] + rest)
-    return [lists[key] for key in keys]
+    sizes, names = np.diff(ties.indptr), np.full(len(taxa), "", object)
+    present = np.flatnonzero(np.bincount(ties.indices))
+    names[present] = [*map(taxa.last_name, present.tolist())]
+    lists, written = np.full(len(sizes), "", object), {}
+    lists[sizes == 1] = names[ties.indices[ties.indptr[:-1][sizes == 1]]]
+    several, indices = np.flatnonzero(sizes > 1), ties.indices.tolist()
+    for read, first, size in zip(
+        several.tolist(), ties.indptr[several].tolist(), sizes[several].tolist()
+    ):
+        tie = tuple(indices[first : first + size])
+        if tie not in written:
+            own = sorted({names[taxon] for taxon in tie})
+            rest = [f"and {len(own) - MOST_CANDIDATES} more"] * (len(own) > MOST_CANDIDATES)
+            written[tie] = ", ".join(own[:MOST_CANDIDATES] + rest)
+        lists[read] = written[tie]
+    return lists

@@ -15,6 +15,7 @@ from ..classifier.methods import NAIVE_BAYES, fit
 from ..classifier.stock.pickles import save_pipeline
 from ..machine import thread_count
 from ..weights.tally import MAX_UNMATCHED
+from .calls_table import ClawbackCalls
 from .registration import action
 from .releases import ClassifierFormat, TaxonomicClassifier
 from .terminal import say, terminal_progress
@@ -70,7 +71,7 @@ def classify(
     ties: str = "auto",
     evidence: bool = False,
     max_unmatched: float = MAX_UNMATCHED,
-) -> pd.DataFrame:
+) -> ClawbackCalls:
     """Classify reads, straight from a reference or with a trained classifier.
 
     From the reference sequences and taxonomy, which need no training, a name stops where several
@@ -112,7 +113,7 @@ def classify(
     if not assessed.on_target.all():
         strays = np.count_nonzero(~assessed.on_target)
         say(f"{strays:,} of {len(sequences):,} reads are unlike the reference, and Unassigned.")
-    return table.set_axis(pd.Index(sequences.ids, name="Feature ID"))
+    return ClawbackCalls(table.set_axis(pd.Index(sequences.ids, name="Feature ID")))
 
 
 def _check_source(sequences: Any, taxonomy: Any, classifier: Any, method: str) -> None:

@@ -3,9 +3,14 @@
 import pandas as pd
 import pytest
 import qiime2
+import qiime2.plugin.util
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from q2_types.feature_data import TSVTaxonomyFormat
 from qiime2 import Artifact
 
 from benchmarks.pooled import load_reference
+from q2_clawback.plugin.calls_table import ClawbackCalls
 from tests.support.made_up import random_dna
 from tests.support.oracles import (
     CASES,
@@ -148,3 +153,23 @@ def test_q2_taxa_takes_the_evidence(clawback, reference):
     table = Artifact.import_data("FeatureTable[Frequency]", read_case("ties-samples.tsv").T)
     (genera,) = taxa.actions.collapse(table, result, 6)
     assert genera.view(pd.DataFrame).sum().max() == 900
+
+
+@settings(max_examples=10)
+@given(
+    st.lists(
+        st.tuples(st.text('ab;" \t\xe9', max_size=5), st.floats(0, 1) | st.just(float("nan"))),
+        min_size=1,
+    )
+)
+def test_calls_are_saved_as_q2_types_saves_them(clawback, rows):
+    frame = (
+        pd.DataFrame(rows, columns=["Taxon", "Identity"])
+        .rename('"{}'.format)
+        .rename_axis("Feature ID")
+    )
+    ours, stock = (
+        qiime2.plugin.util.transform(kind(frame), to_type=TSVTaxonomyFormat)
+        for kind in (ClawbackCalls, pd.DataFrame)
+    )
+    assert ours.path.read_bytes() == stock.path.read_bytes()

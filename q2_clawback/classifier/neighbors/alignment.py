@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...compiled import kernel, set_bits
+from ...compiled import kernel, prefetch, set_bits
 from ...sequences.packed import Sequences
 from .bands import LANES, ROWS, fill_bands
 from .planes import (
@@ -68,6 +68,9 @@ def _align(
 ) -> None:
     stamp = 0
     for read in range(len(starts)):
+        for entry in entries[bounds[read] : bounds[read + 1]]:
+            for line in range(3):
+                prefetch(planes, 4 * first_word[entry] + 8 * line - 4)
         start = starts[read]
         while start < stops[read]:
             width, run = 0, 0

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...compiled import kernel
 from ...sequences.packed import Sequences
-from .planes import ANCHOR, ANCHOR_SLOTS, NOWHERE, find_diagonal, mark_anchors
+from .planes import ANCHOR, ANCHOR_SLOTS, NOWHERE, agrees, as_planes, find_diagonal, mark_anchors
 from .search import Shortlists
 
 # So many of the entries with most votes say, by their median, where the reference starts and ends.
@@ -18,7 +18,11 @@ SHORTEST_COVER = 50
 def covered(reads: Sequences, shortlists: Shortlists, laid_out: tuple) -> Sequences:
     """The reads without what runs past the reference, such as primers or another region."""
     starts, stops = reads.starts.copy(), reads.stops.copy()
-    room = np.zeros(ANCHOR_SLOTS, np.int64), *np.zeros((3, JURY + 1), np.int64)
+    room = (
+        np.zeros(ANCHOR_SLOTS, np.int64),
+        *np.zeros((3, JURY + 1), np.int64),
+        np.zeros(4, np.uint64),
+    )
     _cover(reads.letters, starts, stops, *laid_out, *shortlists, *room)
     return Sequences(reads.ids, reads.letters, starts, stops)
 
@@ -38,20 +42,29 @@ def _cover(
     jury: np.ndarray,
     before: np.ndarray,
     after: np.ndarray,
+    opening: np.ndarray,
 ) -> None:
     for read in range(len(starts)):
         width, placed, whole, diagonal = stops[read] - starts[read], 0, 0, 0
-        mark_anchors(letters[starts[read] : stops[read]], anchors, read + 1)
+        as_planes(letters[starts[read] : stops[read]], opening)
+        is_marked = False
         own = votes[bounds[read] : bounds[read + 1]]
         for place in jury[: _choose_jury(own, jury)]:
             if 2 * whole > JURY or (2 * own[place] < own[jury[0]] and placed):
                 break
             entry = entries[bounds[read] + place]
             first, length = first_word[entry], lengths[entry]
-            start = find_diagonal(planes, first, length, anchors, read + 1, diagonal, 1)
+            start, end = 0, width
+            # Most reads start where the entry does, and are no longer.
+            if width > length or not agrees(planes, first, length, 0, opening):
+                if not is_marked:
+                    mark_anchors(letters[starts[read] : stops[read]], anchors, read + 1)
+                start = find_diagonal(planes, first, length, anchors, read + 1, diagonal, 1)
+                is_marked, last = True, start + width - ANCHOR
+                if start != NOWHERE:
+                    diagonal = start
+                    end += find_diagonal(planes, first, length, anchors, read + 1, last, 1)
             if start != NOWHERE:
-                diagonal, last = start, start + width - ANCHOR
-                end = width + find_diagonal(planes, first, length, anchors, read + 1, last, 1)
                 _insert(before, placed, max(-start, 0))
                 _insert(after, placed, max(end - length, 0))
                 placed, whole = placed + 1, whole + (start >= 0 and end <= length)

@@ -16,7 +16,7 @@ from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
-from ...compiled import are_arrays, kernel, set_bits
+from ...compiled import are_arrays, kernel, prefetch, set_bits
 from ...sequences.packed import Sequences
 from .seeds import SEEDS, seeds_of
 
@@ -233,6 +233,9 @@ def _search(
                 cost, used = cost + size * (size <= longest), used + (0 < size <= longest)
             if longest >= len(votes):
                 break
+        for seed in seeds[:found]:
+            prefetch(blocks, bounds[seed])
+            prefetch(masks, bounds[seed])
         for seed in seeds[:found]:
             if bounds[seed + 1] - bounds[seed] <= longest:
                 for posting in range(bounds[seed], bounds[seed + 1]):
