@@ -11,11 +11,13 @@ from pathlib import Path
 from typing import Any, Callable
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.extending import intrinsic
 
+CACHE_LINE = 64
 RELATIVE_IMPORT = re.compile(rb"^from (\.+)([\w.]+) import", re.MULTILINE)
 
 
@@ -83,6 +85,13 @@ class _Cache(FunctionCache):
             for file in Path(self.cache_path).glob(f"{self.base}.*"):
                 if not file.name.startswith(but):
                     file.unlink()
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
+    """An array that starts on a cache line; vector loads that straddle two are twice as slow."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    memory = np.zeros(size + CACHE_LINE, np.uint8)
+    return memory[-memory.ctypes.data % CACHE_LINE :][:size].view(dtype).reshape(shape)
 
 
 def are_arrays(*pairs: tuple[Any, Any]) -> bool:

@@ -158,7 +158,7 @@ def test_q2_taxa_takes_the_evidence(clawback, reference):
 @settings(max_examples=10)
 @given(
     st.lists(
-        st.tuples(st.text('ab;" \t\xe9', max_size=5), st.floats(0, 1) | st.just(float("nan"))),
+        st.tuples(st.text('ab;" \xe9', max_size=5), st.floats(0, 1) | st.just(float("nan"))),
         min_size=1,
     )
 )

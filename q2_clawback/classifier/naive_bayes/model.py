@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from ...compiled import compiled
+from ...compiled import aligned_zeros, compiled
 from ...progress import Progress, silent
 from ...sequences.packed import Sequences
 from ...sequences.reference import Reference
@@ -25,7 +25,6 @@ from .lanes import LANES, LARGEST_ENTRY, ROWS_PER_SUM, exchange_rows
 from .scores import in_blocks
 
 STOCK_ALPHA = 0.001
-CACHE_LINE = 64
 
 
 class Block(NamedTuple):
@@ -91,9 +90,9 @@ class NaiveBayesScores:
         self.vector_sum, self.unit = np.diff(bounds) / norm, model.step / norm
         self.all_reads = np.arange(len(reads))
         rows = min(size, max(len(block.features) for block in model.blocks)) + 1
-        self.table = _aligned(rows, np.int32)
+        self.table = aligned_zeros((rows, LANES), np.int32)
         self.row_of = np.zeros(size + 1, np.uint32)
-        self.out = _aligned(len(reads), np.float64)
+        self.out = aligned_zeros((len(reads), LANES), np.float64)
 
     def __len__(self) -> int:
         return len(self.all_reads)
@@ -127,13 +126,6 @@ class NaiveBayesScores:
             block, log_totals = model.blocks[index], model.log_totals[index]
             _dot_products(*block, log_totals, *vectors, vector_of, taxa, pairs, log_counts, scores)
         return scores
-
-
-def _aligned(rows: int, dtype: type) -> np.ndarray:
-    """An array whose rows start on a cache line; loads that straddle two are twice as slow."""
-    size = rows * LANES * np.dtype(dtype).itemsize
-    memory = np.empty(size + CACHE_LINE, np.uint8)
-    return memory[-memory.ctypes.data % CACHE_LINE :][:size].view(dtype).reshape(rows, LANES)
 
 
 @compiled

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...compiled import kernel, prefetch, set_bits
+from ...compiled import aligned_zeros, kernel, prefetch, set_bits
 from ...sequences.packed import Sequences
 from .bands import LANES, ROWS, fill_bands
 from .planes import (
@@ -35,8 +35,10 @@ def distances(reads: Sequences, shortlists: Shortlists, laid_out: tuple) -> tupl
     edits, unseen = np.zeros((2, len(shortlists.entries)), np.int32)
     aligned, least = np.zeros(len(reads), np.int64), np.full(len(reads), UNALIGNED)
     longest = reads.lengths.max(initial=0)
+    windows = aligned_zeros((longest // 64 + 2, ROWS, LANES), np.uint64)
+    windows[:] = ALL
     room = (
-        np.full((longest // 64 + 2, ROWS, LANES), ALL),
+        windows,
         np.zeros(ANCHOR_SLOTS, np.int64),
         np.zeros(longest, np.uint8),
         np.zeros(4, np.uint64),

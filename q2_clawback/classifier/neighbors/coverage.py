@@ -69,7 +69,9 @@ def _cover(
                 _insert(after, placed, max(end - length, 0))
                 placed, whole = placed + 1, whole + (start >= 0 and end <= length)
         head, tail = before[placed // 2], after[placed // 2]
-        if placed and width - head - tail >= SHORTEST_COVER:
+        if not placed:  # Nothing anchors it, so there is nothing to align.
+            stops[read] = starts[read]
+        elif width - head - tail >= SHORTEST_COVER:
             starts[read], stops[read] = starts[read] + head, stops[read] - tail
 
 

@@ -74,7 +74,11 @@ class Matcher:
         strands = reads, reverse_complemented(reads)
         same, opposite = map(self.index.familiarity, strands)
         is_reversed = opposite > same
-        unclear = np.flatnonzero(np.maximum(same, opposite) <= 2 * np.minimum(same, opposite))
+        most, least = np.maximum(same, opposite), np.minimum(same, opposite)
+        # A read that is strange on both strands is not worth aligning twice.
+        unclear = np.flatnonzero(
+            (most <= 2 * least) & (most >= self.least_familiarity * reads.lengths)
+        )
         if len(unclear):
             same, opposite = (self.match(strand.take(unclear)).matched for strand in strands)
             is_reversed[unclear] = opposite > same

@@ -16,7 +16,7 @@ from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
-from ...compiled import are_arrays, kernel, prefetch, set_bits
+from ...compiled import aligned_zeros, are_arrays, kernel, prefetch, set_bits
 from ...sequences.packed import Sequences
 from .seeds import SEEDS, seeds_of
 
@@ -78,7 +78,7 @@ class SeedIndex:
     def shortlists(self, reads: Sequences, hidden: np.ndarray) -> Shortlists:
         """`hidden` has, for each read, the first and the end of the entries that it may not see."""
         index = self.bounds, self.blocks, self.masks, self.sparseness
-        votes = np.zeros((-(-self.size // BLOCK), BLOCK), np.uint8)
+        votes = aligned_zeros((-(-self.size // BLOCK), BLOCK), np.uint8)
         # Only the pages that are written take memory.
         room = len(reads) * (MOST_TIES + SHORTLIST)
         lists = Shortlists(
@@ -93,7 +93,7 @@ class SeedIndex:
             np.empty(len(votes), np.uint32),
             *lists,
             votes.ravel(),
-            np.zeros(BLOCK, np.uint8),
+            aligned_zeros((BLOCK,), np.uint8),
             np.zeros(MOST_VOTES, np.int32),
         )
         return Shortlists(lists.bounds, *(one[: lists.bounds[-1]] for one in lists[1:]))
