@@ -8,13 +8,13 @@ from numba import TypingError, njit
 from skbio import DNA
 
 from examples.greengenes import v4_region
-from q2_clawback.classifier.neighbors import search
 from q2_clawback.classifier.neighbors.alignment import UNALIGNED, distances
 from q2_clawback.classifier.neighbors.bands import LANES, ROWS, fill_bands
 from q2_clawback.classifier.neighbors.coverage import covered
 from q2_clawback.classifier.neighbors.planes import lay_out
 from q2_clawback.classifier.neighbors.search import SeedIndex, Shortlists
 from q2_clawback.classifier.neighbors.seeds import seeds_of
+from q2_clawback.classifier.neighbors.votes import SHORTLIST
 from tests.support.made_up import mutated, random_dna
 from tests.support.oracles import greengenes_sample, pack
 
@@ -115,7 +115,7 @@ def test_shortlists_hold_the_entries_with_most_seeds(size):
         expected = np.array([sum(seed in own for seed in seeds_in(read)) for own in held])
         expected[size // 3 : size // 2] = 0
         assert votes[start:stop].tolist() == expected[listed[start:stop]].tolist()
-        assert stop - start >= min(search.SHORTLIST, np.count_nonzero(expected))
+        assert stop - start >= min(SHORTLIST, np.count_nonzero(expected))
         assert np.delete(expected, listed[start:stop]).max(initial=0) <= votes[start:stop].min(
             initial=255
         )

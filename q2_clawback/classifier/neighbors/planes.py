@@ -6,8 +6,8 @@ import numpy as np
 
 from ...compiled import kernel, set_bits
 from ...sequences.packed import Sequences
-from .search import ONE
 from .seeds import CODE_OF, UNKNOWN
+from .votes import ONE
 
 # The bases that each letter stands for, as the bits of A, C, G and T.
 BASES_OF = np.full(256, 15, np.uint8)

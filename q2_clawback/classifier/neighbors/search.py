@@ -8,28 +8,19 @@ its time hardly grows with the reference.
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import intrinsic
 
-from ...compiled import aligned_zeros, are_arrays, kernel, prefetch, set_bits
+from ...compiled import aligned_zeros, kernel, prefetch
 from ...sequences.packed import Sequences
 from .seeds import SEEDS, seeds_of
+from .votes import BLOCK, MOST_TIES, MOST_VOTES, ONE, SHORTLIST, list_leaders, vote
 
-BLOCK = 64
-SHORTLIST = 48
-# Entries that tie for the most votes may all hold the read, so all are kept, up to this many.
-MOST_TIES = 4096
-BUDGET = 4000
-FEWEST_VOTES = 24
-MOST_VOTES = 255
+# A read may read this many postings, but has at least so many seeds vote.
+BUDGET, FEWEST_VOTES = 4000, 24
 # Every second k-mer is a seed, and fewer in a reference with more letters than this.
 DENSE_LETTERS = 2**28
-ONE = np.uint64(1)
 
 
 class Shortlists(NamedTuple):
@@ -103,60 +94,6 @@ def _room(reads: Sequences) -> np.ndarray:
     return np.empty(reads.lengths.max(initial=0) + 1, np.uint32)
 
 
-def _row(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    votes = context.make_array(signature.args[0])(context, builder, values[0]).data
-    rows = builder.bitcast(votes, ir.VectorType(ir.IntType(8), BLOCK).as_pointer())
-    return builder.gep(rows, [values[1]])
-
-
-@intrinsic
-def _vote(typing: Any, votes: Any, block: Any, mask: Any) -> Any:
-    """Add 1 to each of `votes[block]` whose bit is set."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        row = _row(context, builder, signature, values)
-        bits = builder.bitcast(values[2], ir.VectorType(ir.IntType(1), BLOCK))
-        before = builder.load(row, align=1)
-        builder.store(builder.add(before, builder.zext(bits, before.type)), row, align=1)
-        return context.get_dummy_value()
-
-    if are_arrays((votes, types.uint8)):
-        return types.void(votes, types.intp, types.uint64), generate
-
-
-@intrinsic
-def _at_least(typing: Any, votes: Any, block: Any, bar: Any) -> Any:
-    """A bit for each of `votes[block]` that reaches the bar."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        own = builder.load(_row(context, builder, signature, values), align=1)
-        bars = builder.insert_element(own, values[2], ir.IntType(32)(0))
-        bars = builder.shuffle_vector(bars, bars, ir.VectorType(ir.IntType(32), BLOCK)(None))
-        return builder.bitcast(builder.icmp_unsigned(">=", own, bars), ir.IntType(BLOCK))
-
-    if are_arrays((votes, types.uint8)):
-        return types.uint64(votes, types.intp, types.uint8), generate
-
-
-@intrinsic
-def _raise_peaks(typing: Any, votes: Any, block: Any, peaks: Any) -> Any:
-    """`peaks = maximum(peaks, votes[block])`."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        row = _row(context, builder, signature, values)
-        peaks = builder.bitcast(
-            context.make_array(signature.args[2])(context, builder, values[2]).data, row.type
-        )
-        own, best = builder.load(row, align=1), builder.load(peaks, align=1)
-        builder.store(
-            builder.select(builder.icmp_unsigned(">", own, best), own, best), peaks, align=1
-        )
-        return context.get_dummy_value()
-
-    if are_arrays((votes, types.uint8), (peaks, types.uint8)):
-        return types.void(votes, types.intp, peaks), generate
-
-
 @kernel
 def _post(
     letters: np.ndarray,
@@ -225,68 +162,29 @@ def _search(
             found = MOST_VOTES
         for place in range(found):
             sizes[place] = bounds[seeds[place] + 1] - bounds[seeds[place]]
-        # The longest list that may be read grows until the budget is spent.
-        longest, cost, used = 16, 0, 0
-        while cost <= BUDGET or used < FEWEST_VOTES:
-            longest, cost, used = longest * 3 // 2, 0, 0
-            for size in sizes[:found]:
-                cost, used = cost + size * (size <= longest), used + (0 < size <= longest)
-            if longest >= len(votes):
-                break
-        for seed in seeds[:found]:
-            prefetch(blocks, bounds[seed])
-            prefetch(masks, bounds[seed])
+            prefetch(blocks, bounds[seeds[place]])
+            prefetch(masks, bounds[seeds[place]])
+        longest, used = _longest_list(sizes[:found], len(votes))
         for seed in seeds[:found]:
             if bounds[seed + 1] - bounds[seed] <= longest:
                 for posting in range(bounds[seed], bounds[seed + 1]):
-                    _vote(votes, blocks[posting], masks[posting])
+                    vote(votes, blocks[posting], masks[posting])
         by_entry[hidden[read, 0] : hidden[read, 1]] = 0
-
-        # Each lane has an entry as good as its peak, so the lowest peak is a bar that 64 reach.
-        peaks[:] = 0
-        for block in range(len(votes)):
-            _raise_peaks(votes, block, peaks)
-        bar, best = MOST_VOTES, 0
-        for peak in peaks:
-            bar, best = min(bar, peak), max(best, peak)
-        bar, kept = max(bar, 1), 0
-        for block in range(len(votes)):
-            leading[kept] = block
-            kept += _at_least(votes, block, bar) != 0
-        reach, ahead, too_high = _count(votes, leading[:kept], bar), 0, best + 1
-        while too_high - bar > 1:
-            middle = (bar + too_high) // 2
-            count = _count(votes, leading[:kept], middle)
-            if count >= SHORTLIST:
-                bar, reach = middle, count
-            else:
-                too_high, ahead = middle, count
-
-        # Of more ties for the last place than there is room for, take some from all over.
-        ties = reach - ahead
-        room = min(
-            ties, MOST_TIES if bar >= best - 1 and 2 * bar > used else SHORTLIST + 16 - ahead
+        start = ends[read]
+        ends[read + 1] = start + list_leaders(
+            votes, used, leading, peaks, entries[start:], counts[start:]
         )
-        end, turn = ends[read], 0
-        for block in leading[:kept]:
-            bits = _at_least(votes, block, bar)
-            while bits:
-                entry = BLOCK * np.int64(block) + np.int64(trailing_zeros(bits))
-                bits &= bits - ONE
-                if by_entry[entry] == bar:
-                    turn += room
-                    if turn < ties:
-                        continue
-                    turn -= ties
-                entries[end], counts[end] = entry, by_entry[entry]
-                end += 1
-        ends[read + 1] = end
         by_entry[:] = 0
 
 
 @kernel
-def _count(votes: np.ndarray, blocks: np.ndarray, bar: int) -> int:
-    count = 0
-    for block in blocks:
-        count += set_bits(_at_least(votes, block, bar))
-    return count
+def _longest_list(sizes: np.ndarray, blocks: int) -> tuple[int, int]:
+    """The longest list that may be read, which grows until the budget is spent; and the seeds."""
+    longest, cost, used = 16, 0, 0
+    while cost <= BUDGET or used < FEWEST_VOTES:
+        longest, cost, used = longest * 3 // 2, 0, 0
+        for size in sizes:
+            cost, used = cost + size * (size <= longest), used + (0 < size <= longest)
+        if longest >= blocks:
+            break
+    return longest, used

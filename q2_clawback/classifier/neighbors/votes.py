@@ -1,0 +1,130 @@
+"""Counts a read's votes for 64 entries at a time, and lists the entries with the most."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import intrinsic
+
+from ...compiled import are_arrays, kernel, set_bits
+
+BLOCK = 64
+MOST_VOTES = 255
+SHORTLIST = 48
+# Entries that tie for the most votes may all hold the read, so all are kept, up to this many.
+MOST_TIES = 4096
+ONE = np.uint64(1)
+
+
+def _row(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    votes = context.make_array(signature.args[0])(context, builder, values[0]).data
+    rows = builder.bitcast(votes, ir.VectorType(ir.IntType(8), BLOCK).as_pointer())
+    return builder.gep(rows, [values[1]])
+
+
+@intrinsic
+def vote(typing: Any, votes: Any, block: Any, mask: Any) -> Any:
+    """Add 1 to each of `votes[block]` whose bit is set."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        row = _row(context, builder, signature, values)
+        bits = builder.bitcast(values[2], ir.VectorType(ir.IntType(1), BLOCK))
+        before = builder.load(row, align=1)
+        builder.store(builder.add(before, builder.zext(bits, before.type)), row, align=1)
+        return context.get_dummy_value()
+
+    if are_arrays((votes, types.uint8)):
+        return types.void(votes, types.intp, types.uint64), generate
+
+
+@intrinsic
+def _at_least(typing: Any, votes: Any, block: Any, bar: Any) -> Any:
+    """A bit for each of `votes[block]` that reaches the bar."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        own = builder.load(_row(context, builder, signature, values), align=1)
+        bars = builder.insert_element(own, values[2], ir.IntType(32)(0))
+        bars = builder.shuffle_vector(bars, bars, ir.VectorType(ir.IntType(32), BLOCK)(None))
+        return builder.bitcast(builder.icmp_unsigned(">=", own, bars), ir.IntType(BLOCK))
+
+    if are_arrays((votes, types.uint8)):
+        return types.uint64(votes, types.intp, types.uint8), generate
+
+
+@intrinsic
+def _raise_peaks(typing: Any, votes: Any, block: Any, peaks: Any) -> Any:
+    """`peaks = maximum(peaks, votes[block])`."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        row = _row(context, builder, signature, values)
+        peaks = builder.bitcast(
+            context.make_array(signature.args[2])(context, builder, values[2]).data, row.type
+        )
+        own, best = builder.load(row, align=1), builder.load(peaks, align=1)
+        builder.store(
+            builder.select(builder.icmp_unsigned(">", own, best), own, best), peaks, align=1
+        )
+        return context.get_dummy_value()
+
+    if are_arrays((votes, types.uint8), (peaks, types.uint8)):
+        return types.void(votes, types.intp, peaks), generate
+
+
+@kernel
+def list_leaders(
+    votes: np.ndarray,
+    cast: int,
+    leading: np.ndarray,
+    peaks: np.ndarray,
+    entries: np.ndarray,
+    counts: np.ndarray,
+) -> int:
+    """Write the entries with the most of the votes cast, in order, and count them."""
+    # Each lane has an entry as good as its peak, so the lowest peak is a bar that 64 reach.
+    peaks[:] = 0
+    for block in range(len(votes)):
+        _raise_peaks(votes, block, peaks)
+    bar, best = MOST_VOTES, 0
+    for peak in peaks:
+        bar, best = min(bar, peak), max(best, peak)
+    bar, kept = max(bar, 1), 0
+    for block in range(len(votes)):
+        leading[kept] = block
+        kept += _at_least(votes, block, bar) != 0
+    reach, ahead, too_high = _count(votes, leading[:kept], bar), 0, best + 1
+    while too_high - bar > 1:
+        middle = (bar + too_high) // 2
+        count = _count(votes, leading[:kept], middle)
+        if count >= SHORTLIST:
+            bar, reach = middle, count
+        else:
+            too_high, ahead = middle, count
+
+    # Of more ties for the last place than there is room for, take some from all over.
+    ties, are_close = reach - ahead, bar >= best - 1 and 2 * bar > cast
+    room, listed, turn = min(ties, MOST_TIES if are_close else BLOCK - ahead), 0, 0
+    for block in leading[:kept]:
+        bits = _at_least(votes, block, bar)
+        while bits:
+            lane = np.int64(trailing_zeros(bits))
+            bits &= bits - ONE
+            if votes[block, lane] == bar:
+                turn += room
+                if turn < ties:
+                    continue
+                turn -= ties
+            entries[listed], counts[listed] = BLOCK * np.int64(block) + lane, votes[block, lane]
+            listed += 1
+    return listed
+
+
+@kernel
+def _count(votes: np.ndarray, blocks: np.ndarray, bar: int) -> int:
+    count = 0
+    for block in blocks:
+        count += set_bits(_at_least(votes, block, bar))
+    return count
