@@ -1,5 +1,6 @@
 """Inputs as large as users bring, made by mutating real sequences, under a memory cap."""
 
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -56,52 +57,57 @@ def save_large_table(variants: list[str], rng: np.random.Generator, path: Path) 
     return Path(Artifact.import_data("FeatureTable[Frequency]", table).save(str(path)))
 
 
-def rows(work: Path):
+def run(action, reference, **values):
+    given = options(i_reference_sequences=reference[0], i_reference_taxonomy=reference[1], **values)
+    return measure(OURS, "clawback", action, *given, cap=CAP)
+
+
+def large_reference(work: Path):
     rng = np.random.default_rng(0)
-
-    def run(action, reference, **values):
-        given = options(
-            i_reference_sequences=reference[0], i_reference_taxonomy=reference[1], **values
-        )
-        return measure(OURS, "clawback", action, *given, cap=CAP)
-
-    def classify(reads, reference):
-        path = save_reads(reads, work / "reads")
-        return run("classify", reference, i_reads=path, o_classification=work / "calls.qza")
-
-    gtdb, variants = reference_paths("gtdb89-v4"), mutant_variants(2_000_000, rng)
-    classify(variants[:100], gtdb)  # Compiles, if nothing has yet.
-    for count in (100_000, 1_000_000):
-        yield [f"`classify`, {count:,} reads, gtdb89-v4", classify(variants[:count], gtdb)]
-    table = save_large_table(variants, rng, work / "table")
-    yield [
-        "`assemble-weights-from-samples`, 2 million variants in 20,000 samples, gtdb89-v4",
-        run("assemble-weights-from-samples", gtdb, i_samples=table, o_class_weight=work / "w.qza"),
-    ]
     silva = save_reference(silva_sized_reference(rng), work / "silva")
-    reads = rng.choice(np.array(all_variants(), object), 20_000, replace=False)
-    given = {"i_reads": save_reads(reads, work / "reads"), "o_classification": work / "calls.qza"}
-    what = "20,000 reads, 430,000 whole genes in 80,000 taxa"
+    reads = save_reads(
+        rng.choice(np.array(all_variants(), object), 20_000, replace=False), work / "reads"
+    )
+    given, what = (
+        {"i_reads": reads, "o_classification": work / "calls.qza"},
+        "20,000 reads, 430,000 whole genes in 80,000 taxa",
+    )
     yield [
         f"`classify --p-method naive-bayes`, {what}",
         run("classify", silva, p_method="naive-bayes", **given),
     ]
     yield ["`classify`, the same", run("classify", silva, **given)]
     cut = options(
-        i_reference_sequences=silva[0],
-        i_reads=given["i_reads"],
-        o_trimmed_sequences=work / "cut.qza",
+        i_reference_sequences=silva[0], i_reads=reads, o_trimmed_sequences=work / "cut.qza"
     )
-    both = [
-        measure(OURS, "clawback", "trim-reference", *cut, cap=CAP),
-        run("classify", (work / "cut.qza", silva[1]), **given),
+    trimming = measure(OURS, "clawback", "trim-reference", *cut, cap=CAP)
+    yield [
+        "`trim-reference` and `classify`, the same",
+        in_sequence([trimming, run("classify", (work / "cut.qza", silva[1]), **given)]),
     ]
-    yield ["`trim-reference` and `classify`, the same", in_sequence(both)]
+
+
+def many_reads(work: Path):
+    rng = np.random.default_rng(0)
+    gtdb, variants = reference_paths("gtdb89-v4"), mutant_variants(2_000_000, rng)
+    for count in (100_000, 1_000_000):
+        given = {
+            "i_reads": save_reads(variants[:count], work / "reads"),
+            "o_classification": work / "calls.qza",
+        }
+        yield [f"`classify`, {count:,} reads, gtdb89-v4", run("classify", gtdb, **given)]
+    table = save_large_table(variants, rng, work / "table")
+    yield [
+        "`assemble-weights-from-samples`, 2 million variants in 20,000 samples, gtdb89-v4",
+        run("assemble-weights-from-samples", gtdb, i_samples=table, o_class_weight=work / "w.qza"),
+    ]
 
 
 def main() -> None:
     with TemporaryDirectory() as folder:
-        print_table("Scale, with data capped at 4 GB", ["Work", "Cost"], rows(Path(folder)))
+        for part in large_reference, many_reads:
+            if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+                print_table("Scale, with data capped at 4 GB", ["Work", "Cost"], part(Path(folder)))
 
 
 if __name__ == "__main__":

@@ -33,7 +33,7 @@ class AlignedReads:
     ) -> None:
         self.model, self.taxa, self._given = model, model.taxa, reads
         self._batches = [(batch, candidates) for batch, (_, candidates) in batches]
-        facts, self.on_target = np.zeros((6, len(reads)), np.int64), np.zeros(len(reads), bool)
+        facts, self.on_target = np.zeros((6, len(reads)), np.int32), np.zeros(len(reads), bool)
         for batch, (own, candidates) in batches:
             facts[:, batch], self.on_target[batch] = own, np.diff(candidates.bounds) > 0
         self._flips, self._starts, self._stops, self._lengths, self._least, self._nearest = facts

@@ -43,7 +43,9 @@ class Neighbors:
             turned = reverse_complemented(reads.take(batch), flips)
             matches = self.matcher.match(turned)
             covered = matches.reads.starts - turned.starts, matches.reads.stops - turned.starts
-            facts = np.array([flips, *covered, matches.lengths, matches.least, matches.nearest()])
+            facts = np.array(
+                [flips, *covered, matches.lengths, matches.least, matches.nearest()], np.int32
+            )
             return facts, self.likelihood.candidates(matches)
 
         everything = np.arange(len(reads))
