@@ -11,6 +11,7 @@ from scipy import sparse
 
 from ...sequences.packed import Sequences
 from ...sequences.strands import reverse_complemented
+from ...taxonomy import species_level
 from ..assessment import UNIFORM, Prior
 from ..calls import Calls
 from .likelihood import Candidates
@@ -55,12 +56,14 @@ class AlignedReads:
         for batch, candidates in self._batches:
             found = self.on_target[batch]
             reads = batch[found]
-            presence = self.model.presence.by_rank(self._least[reads], self._lengths[reads])
+            presence, say = self._presence_and_say(batch)
             for result, prior in zip(results, priors):
                 taxon, posterior = (
-                    one[found] for one in likeliest(candidates, prior, self.model.library)
+                    one[found] for one in likeliest(candidates, prior, self.model.library, say)
                 )
-                own = self._presence_of_names(presence, taxon, prior, self._least[reads] == 0)
+                own = self._presence_of_names(
+                    presence[found], taxon, prior, self._least[reads] == 0
+                )
                 result.put(reads, Calls.cut(self.taxa, taxon, posterior, confidence, own))
         return results
 
@@ -73,12 +76,21 @@ class AlignedReads:
     def posteriors(self, prior: Prior = UNIFORM) -> sparse.csr_matrix:
         """Reads by taxa, were the reference to hold every read's taxon."""
         return self._matrix(
-            [posteriors(candidates, prior, self.model.library) for _, candidates in self._batches]
+            [
+                posteriors(candidates, prior, self.model.library, self._presence_and_say(batch)[1])
+                for batch, candidates in self._batches
+            ]
         )
 
     def present_depth(self) -> np.ndarray:
         """How many ranks of each read's taxon the reference more likely has than lacks."""
         return (self.model.presence.by_rank(self._least, self._lengths) >= 0.5).sum(axis=1)
+
+    def _presence_and_say(self, batch: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Weights are those of known taxa, so they count as far as a read's genus is known."""
+        presence = self.model.presence.by_rank(self._least[batch], self._lengths[batch])
+        genus = max(species_level(self.taxa.titles) - 2, 0)
+        return presence, np.where(self._least[batch] == 0, 1, presence[:, genus])
 
     def _presence_of_names(
         self, presence: np.ndarray, taxon: np.ndarray, prior: Prior, is_exact: np.ndarray

@@ -18,11 +18,15 @@ SUREST_WEIGHTS = 1e4
 CLEAR_MAJORITY = 0.75
 
 
-def posteriors(candidates: Candidates, prior: Prior, library: Library) -> np.ndarray:
+def posteriors(
+    candidates: Candidates, prior: Prior, library: Library, say: np.ndarray | float = 1.0
+) -> np.ndarray:
+    """`say` is how far the weights count for each read, from 0 to 1."""
     bounds, own, likelihoods, tied = candidates
+    power = SHARPNESS * np.repeat(np.broadcast_to(say, len(bounds) - 1), np.diff(bounds))
     taxa, weights = (
         library.taxa,
-        np.ones(len(own)) if prior.weights is None else prior.weights[own] ** SHARPNESS,
+        np.ones(len(own)) if prior.weights is None else prior.weights[own] ** power,
     )
     # What each tied taxon claims of the tie's pooled weight.
     claims = library.breadths[own]
@@ -36,12 +40,14 @@ def posteriors(candidates: Candidates, prior: Prior, library: Library) -> np.nda
 
 
 def likeliest(
-    candidates: Candidates, prior: Prior, library: Library
+    candidates: Candidates, prior: Prior, library: Library, say: np.ndarray | float = 1.0
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each read's taxon, and the posterior of its lineage down to each rank; 0 without any."""
     reads, taxa = len(candidates.bounds) - 1, library.taxa
     taxon, by_rank = np.zeros(reads, np.int64), np.zeros((reads, taxa.clade.shape[1]))
-    _descend(*candidates[:2], posteriors(candidates, prior, library), taxa.clade, taxon, by_rank)
+    _descend(
+        *candidates[:2], posteriors(candidates, prior, library, say), taxa.clade, taxon, by_rank
+    )
     return taxon, by_rank
 
 
