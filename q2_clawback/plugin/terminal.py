@@ -29,8 +29,11 @@ def hushed() -> Iterator[None]:
 def say(line: str) -> None:
     """Tell the user something, in the log or notebook and on the terminal."""
     # Parsl's workers run nothing but steps.
-    if _hushes or "PARSL_WORKER_RANK" in os.environ:
-        return
+    if not _hushes and "PARSL_WORKER_RANK" not in os.environ:
+        _write(line)
+
+
+def _write(line: str) -> None:
     print(line, file=sys.stderr)
     if not sys.stderr.isatty():
         with suppress(OSError), open("/dev/tty", "w", errors="replace") as terminal:
@@ -39,7 +42,7 @@ def say(line: str) -> None:
 
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        say(record.getMessage())
+        _write(record.getMessage())
 
 
 # Compiling starts wherever a function is first called, out of reach of a progress callback.

@@ -1,6 +1,9 @@
+import logging
 import os
 import pty
 import sys
+
+from q2_clawback.plugin.terminal import hushed, say
 
 DRAW = """
 import os, time
@@ -42,3 +45,10 @@ def test_long_work_draws_a_bar_on_the_terminal_though_output_is_redirected():
 
 def test_a_pipeline_says_its_account_once_on_the_terminal_though_output_is_redirected():
     assert screen_of(WEIGH).count(b"98.0% kept, 2.0% moved") == 1
+
+
+def test_a_pipeline_silences_its_steps_but_not_the_notice_of_compiling(capsys):
+    with hushed():
+        say("An account")
+        logging.getLogger("q2_clawback.compiled").info("Compiling")
+    assert capsys.readouterr().err == "Compiling\n"
