@@ -15,7 +15,7 @@ def cell(text):
     return str(text).replace("|", "\\|")
 
 
-def row(prefix, name, spec):
+def row(prefix, name, spec, command, first_given):
     # Releases print ranges differently, and the help states those that matter.
     kind = re.sub(r" % Range\([^)]*\)", "", str(spec.qiime_type))
     option = f"--{prefix}-{name.replace('_', '-')}"
@@ -25,16 +25,23 @@ def row(prefix, name, spec):
     if spec.has_default():
         default = "optional" if spec.default is None else f"`{spec.default}`"
     described = spec.description.replace("<", "&lt;") if spec.has_description() else ""
+    first = first_given.setdefault((option, described), command)
+    if first != command and len(described.split()) > 8:
+        described = f"As in [{first}](#{first.lower()})."
     return f"| `{option}` | `{cell(kind)}` | {default} | {cell(described)} |"
 
 
-def section(command, action):
+def section(command, action, first_given):
     signature = action.signature
     groups = {"i": signature.inputs, "p": signature.parameters, "o": signature.outputs}
     return [
         f"\n## {command}\n\n{action.name}. {action.description}\n",
         "| Option | Type | Default | Meaning |\n|---|---|---|---|",
-        *(row(prefix, *item) for prefix, specs in groups.items() for item in specs.items()),
+        *(
+            row(prefix, *item, command, first_given)
+            for prefix, specs in groups.items()
+            for item in specs.items()
+        ),
     ]
 
 
@@ -44,8 +51,9 @@ def page():
     commands = {name.replace("_", "-"): actions[name] for name in sorted(public, key=str.lower)}
     lines = [INTRODUCTION, "| Action | Does |\n|---|---|"]
     lines += [f"| [{name}](#{name.lower()}) | {one.name} |" for name, one in commands.items()]
+    first_given = {}
     for command, action in commands.items():
-        lines += section(command, action)
+        lines += section(command, action, first_given)
     return "\n".join(lines)
 
 
