@@ -29,6 +29,7 @@ def map_batches(
     threads: int,
     progress: Progress,
     step: str = "Classifying reads",
+    similar: bool = True,
 ) -> Iterator[tuple[np.ndarray, Result]]:
     """Give the positions of each batch of reads, and what `work` made of those positions.
 
@@ -37,9 +38,11 @@ def map_batches(
     reads.check_lengths(LONGEST_READ, "reads")
     if not len(which):
         return
-    prefixes = _prefixes(reads.letters, reads.starts[which], reads.stops[which])
-    order = which[np.argsort(prefixes.view(f"S{SORTED_LETTERS}").ravel(), kind="stable")]
-    del prefixes
+    order = which
+    if similar:
+        prefixes = _prefixes(reads.letters, reads.starts[which], reads.stops[which])
+        order = which[np.argsort(prefixes.view(f"S{SORTED_LETTERS}").ravel(), kind="stable")]
+        del prefixes
     load = np.cumsum(np.maximum(reads.lengths[order] / TYPICAL_LENGTH, 1))
     count = min(
         threads * -(-load[-1] // batch_size), -(-load[-1] // min(batch_size, SMALLEST_BATCH))

@@ -162,6 +162,6 @@ class ScoredReads:
         return (
             done
             for _, done in map_batches(
-                toured, self.reads, which, size, self.threads, self.progress, step
+                toured, self.reads, which, size, self.threads, self.progress, step, similar
             )
         )
