@@ -12,7 +12,7 @@ from .registration import action, citations
 from .steps import Steps
 from .terminal import hushed, say
 from .views import say_accounts
-from .vocabulary import CLASS_WEIGHT, Argument
+from .vocabulary import CLASS_WEIGHT, CONFIDENCE, Argument
 
 
 @action(
@@ -33,7 +33,7 @@ def assign_taxonomy(  # type: ignore[no-untyped-def]
     habitat=None,
     f_primer=None,
     r_primer=None,
-    confidence=0.7,
+    confidence=CONFIDENCE,
     n_jobs=1,
     max_unmatched=MAX_UNMATCHED,
     num_partitions=None,

@@ -38,7 +38,7 @@ from .views import (
     fasta_of,
     weights_table,
 )
-from .vocabulary import CLASS_WEIGHT, SHARED, Argument
+from .vocabulary import CLASS_WEIGHT, CONFIDENCE, SHARED, Argument
 from .weighing import weights_of_counts
 
 ARGUMENTS = {
@@ -113,7 +113,7 @@ def _name_variants(
     representative_sequences: DNAFASTAFormat = None,
     prior_weight: BIOMV210Format = None,
     class_weight: BIOMV210Format = None,
-    confidence: float = 0.7,
+    confidence: float = CONFIDENCE,
     max_unmatched: float = MAX_UNMATCHED,
     partition: int = 1,
     num_partitions: int = 1,
@@ -171,7 +171,7 @@ def _summarize_names(
     trimming: dict,
     samples: BIOMV210Format,
     reference_ids: list,
-    confidence: float = 0.7,
+    confidence: float = CONFIDENCE,
     habitat: str = None,
     prior_id: str = None,
     cites_hmp: bool = False,

@@ -20,7 +20,7 @@ from .registration import action
 from .releases import ClassifierFormat, TaxonomicClassifier
 from .terminal import say, terminal_progress
 from .views import as_pipeline, as_reference, as_sequences, as_threshold, as_weights, fitted
-from .vocabulary import Argument, Share
+from .vocabulary import CONFIDENCE, Argument, Share
 
 ARGUMENTS = {
     "reads": Argument(FeatureData[Sequence], "The sequences to classify."),
@@ -64,7 +64,7 @@ def classify(
     reference_taxonomy: pd.Series = None,
     classifier: ClassifierFormat = None,
     class_weight: BIOMV210Format = None,
-    confidence: float = 0.7,
+    confidence: float = CONFIDENCE,
     read_orientation: str = "auto",
     method: str = "auto",
     n_jobs: int = 1,

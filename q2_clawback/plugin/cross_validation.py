@@ -54,12 +54,11 @@ from .views import (
     fitted,
     view_reference,
 )
-from .vocabulary import SHARED, Argument
+from .vocabulary import CONFIDENCE, SHARED, Argument
 
 scores_format.register(plugin)
 
 FOLDS = 5
-CONFIDENCE = 0.7
 METHOD = "auto"
 MOST_FOLDS = 100
 Column = MetadataColumn[Categorical | Numeric]

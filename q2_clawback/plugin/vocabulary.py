@@ -6,6 +6,8 @@ from q2_types.feature_data import FeatureData, Sequence, Taxonomy
 from q2_types.feature_table import FeatureTable, Frequency, RelativeFrequency
 from qiime2.plugin import Bool, Choices, Float, Int, List, Range, Str
 
+CONFIDENCE = 0.7
+
 
 class Argument(NamedTuple):
     """The QIIME 2 type and the help of an input, a parameter or an output."""
