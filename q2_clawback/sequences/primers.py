@@ -107,11 +107,12 @@ class Primer:
         if not held.any():
             return self
         usual = int(np.median(sites.mismatches[held]))
-        guides = sites.mismatches <= min(usual + 1, self.tolerated)
+        sure = min(usual + 1, self.tolerated)
+        guides = sites.mismatches <= sure
         landmarks = Landmarks.learn(
             sample.take(guides), sites.position[guides], self.direction * REACH
         )
-        taught = replace(self, landmarks=landmarks, sure=min(usual + 1, self.tolerated))
+        taught = replace(self, landmarks=landmarks, sure=sure)
         end, edits = taught.locate(sample)
         judged = edits[end.found & (edits >= 0)]
         return taught if len(judged) and np.median(judged) <= self.tolerated else self
