@@ -11,7 +11,14 @@ from examples.greengenes import v4_region
 from q2_clawback.classifier.neighbors.alignment import UNALIGNED, distances
 from q2_clawback.classifier.neighbors.bands import LANES, ROWS, fill_bands
 from q2_clawback.classifier.neighbors.coverage import covered
-from q2_clawback.classifier.neighbors.planes import lay_out
+from q2_clawback.classifier.neighbors.planes import (
+    ANCHOR,
+    ANCHOR_SLOTS,
+    NOWHERE,
+    find_diagonal,
+    lay_out,
+    mark_anchors,
+)
 from q2_clawback.classifier.neighbors.search import SeedIndex, Shortlists
 from q2_clawback.classifier.neighbors.seeds import seeds_of
 from q2_clawback.classifier.neighbors.votes import SHORTLIST
@@ -102,6 +109,30 @@ def test_reads_are_cut_to_what_most_of_the_reference_covers(before, after):
 def seeds_in(sequence):
     room = np.empty(len(sequence) + 1, np.uint32)
     return room[: seeds_of(np.frombuffer(sequence.encode(), np.uint8), 2, room)].tolist()
+
+
+@given(st.text("ACGT", max_size=90), st.lists(st.sampled_from("NRY-"), max_size=3))
+def test_seeds_are_the_kmers_that_their_hash_picks(bases, others):
+    sequence = "".join(bases[30 * n : 30 * n + 30] + other for n, other in enumerate([*others, ""]))
+    words = [sequence[start : start + 10] for start in range(len(sequence) - 9)]
+    digits = str.maketrans("ACGT", "0123")
+    kmers = [int(word.translate(digits), 4) for word in words if set(word) <= set("ACGT")]
+    assert seeds_in(sequence) == [kmer for kmer in kmers if not kmer * 2654435761 >> 24 & 1]
+
+
+@given(st.integers(0, len(GENE) - ANCHOR), st.integers(-50, 450))
+def test_a_lone_anchor_is_found_from_anywhere(start, origin):
+    planes, first, lengths = lay_out(pack([GENE]))
+    anchors = np.zeros(ANCHOR_SLOTS, np.int64)
+    mark_anchors(pack(["NNN" + GENE[start : start + ANCHOR]]).letters, anchors, 1)
+    assert find_diagonal(planes, first[0], lengths[0], anchors, 1, origin, 1) == start - 3
+    assert find_diagonal(planes, first[0], lengths[0], anchors, 2, origin, 1) == NOWHERE
+
+
+def test_most_votes_are_those_of_the_best_entry_or_none():
+    index = SeedIndex(pack([GENE[:100], GENE[:300]]))
+    reads = ["N" * 50, GENE[:200], "N" * 50, GENE[250:300], "N" * 50]
+    assert index.most_votes(pack(reads)).tolist() == [len(seeds_in(read)) for read in reads]
 
 
 @pytest.mark.parametrize("size", [1, 63, 64, 65, 700])

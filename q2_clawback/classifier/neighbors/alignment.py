@@ -68,11 +68,12 @@ def _align(
     middle: np.ndarray,
     found: np.ndarray,
 ) -> None:
-    stamp = 0
+    stamp = diagonal = 0
     for read in range(len(starts)):
+        # The read before was probably of the same region.
         for entry in entries[bounds[read] : bounds[read + 1]]:
             for line in range(3):
-                prefetch(planes, 4 * first_word[entry] + 8 * line - 4)
+                prefetch(planes, 4 * (first_word[entry] + (diagonal - 32 >> 6)) + 8 * line)
         start = starts[read]
         while start < stops[read]:
             width, run = 0, 0

@@ -15,6 +15,7 @@ from .seeds import CODE_OF, SEED, SEEDS, seeds_of
 # longer than 95% of the others are cut, or reads of another region would be named from them alone.
 OVERLONG = 1.25
 TYPICAL_SAMPLE = 500
+HASH_BASE = 1099511628211
 
 
 class Library:
@@ -25,7 +26,8 @@ class Library:
         self.taxa, self._ids = reference.taxa, reference.sequences.ids
         given, place = reference.sequences, self.taxa.place[reference.taxon_of]
         prefixes, hashes = np.zeros((2, len(given)), np.int64)
-        _keys(*given.arrays, prefixes, hashes)
+        powers = np.vander([HASH_BASE], given.lengths.max())[0].copy()
+        _keys(*given.arrays, powers, prefixes, hashes)
         self._order = order = np.lexsort((hashes, prefixes, place))
         is_first = np.append(True, (np.diff(place[order]) != 0) | (np.diff(hashes[order]) != 0))
         self._firsts = np.flatnonzero(is_first)
@@ -88,14 +90,16 @@ def _keys(
     letters: np.ndarray,
     starts: np.ndarray,
     stops: np.ndarray,
+    powers: np.ndarray,
     prefixes: np.ndarray,
     hashes: np.ndarray,
 ) -> None:
     """A sample of each sequence's first letters, so that like ones sort together, and its hash."""
     for sequence in range(len(starts)):
         own, digest = letters[starts[sequence] : stops[sequence]], 0
-        for letter in own:
-            digest = digest * 1099511628211 + letter
+        factors = powers[len(powers) - len(own) :]
+        for place in range(len(own)):
+            digest += own[place] * factors[place]
         hashes[sequence] = digest
         for place in range(0, min(len(own), 124), 4):
             prefixes[sequence] = prefixes[sequence] << 2 | own[place] >> 1 & 3

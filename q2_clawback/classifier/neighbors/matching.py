@@ -12,11 +12,13 @@ from .alignment import UNALIGNED, distances
 from .coverage import covered
 from .library import Library
 from .planes import lay_out
-from .search import SeedIndex, Shortlists
+from .search import SeedIndex, Shortlists, nothing_hidden
 
 # References hold a few stray sequences of other genes. A read that matches one is still off target
 # if it has less than this share of the gene's common seeds that a typical sequence has.
 STRANGE = 0.25
+# Among many whole genes, some entry has up to this many votes of a read on the wrong strand.
+CHANCE_VOTES = 6
 
 
 class Matches(NamedTuple):
@@ -55,7 +57,7 @@ class Matcher:
 
     def match(self, reads: Sequences, hidden: np.ndarray | None = None) -> Matches:
         """For reads on the reference's strand. See `SeedIndex.shortlists` for `hidden`."""
-        hidden = np.zeros((len(reads), 2), np.int64) if hidden is None else hidden
+        hidden = nothing_hidden(reads) if hidden is None else hidden
         shortlists = self.index.shortlists(reads, hidden)
         cut = covered(reads, shortlists, self.laid_out)
         was_cut = cut.lengths < reads.lengths
@@ -68,7 +70,7 @@ class Matcher:
         return Matches(cut, shortlists, edits, lengths, least)
 
     def are_reversed(self, reads: Sequences, orientation: str) -> np.ndarray:
-        """The strand with the more familiar seeds wins, or else the one that aligns better."""
+        """The strand with the more familiar seeds wins, or else the one that matches better."""
         if orientation in ("same", "reverse-complement"):
             return np.full(len(reads), orientation != "same")
         strands = reads, reverse_complemented(reads)
@@ -79,6 +81,11 @@ class Matcher:
         unclear = np.flatnonzero(
             (most <= 2 * least) & (most >= self.least_familiarity * reads.lengths)
         )
+        if len(unclear):
+            same, opposite = (self.index.most_votes(one.take(unclear)) for one in strands)
+            is_reversed[unclear] = opposite > same
+            most, least = np.maximum(same, opposite), np.minimum(same, opposite)
+            unclear = unclear[(least > CHANCE_VOTES) | (most <= 2 * least)]
         if len(unclear):
             same, opposite = (self.match(strand.take(unclear)).matched for strand in strands)
             is_reversed[unclear] = opposite > same

@@ -17,6 +17,8 @@ ALL = ~np.uint64(0)
 ANCHOR = 12
 ANCHOR_SLOTS = 2**13
 REPEATED = 2**15
+# The places at which anchors are sought in one word of bits. Every step divides it.
+SCANNED = 48
 NOWHERE = -(2**40)
 # Of 64 bases, 16 agree by chance, and this many once in a billion.
 AGREEING = 40
@@ -113,16 +115,28 @@ def find_diagonal(
     that the read has twice counts only if there is no other."""
     last, doubtful = length - ANCHOR, NOWHERE
     origin = max(min(origin, last), 0)
-    for away in range(0, max(origin, last - origin) + 1, step):
-        for side in range(-1, 2, 2):
-            place = origin + side * away
-            if 0 <= place <= last:
-                _, c, g, t = stretch(planes, first, length, place)
-                key = np.int64(c | t) & 2**ANCHOR - 1 | (np.int64(g | t) & 2**ANCHOR - 1) << ANCHOR
+    for near in range(0, max(origin, last - origin) + 1, SCANNED):
+        before = _code_bits(planes, first, length, origin - near - SCANNED)
+        after = _code_bits(planes, first, length, origin + near)
+        away = 0
+        while away < SCANNED:
+            for side in range(2):
+                (low, high), shift = (after, away) if side else (before, SCANNED - away)
+                key = low >> shift & 2**ANCHOR - 1 | (high >> shift & 2**ANCHOR - 1) << ANCHOR
                 found = anchors[_slot(key)]
                 if found >> 16 == stamp << 2 * ANCHOR | key:
-                    diagonal = place + ANCHOR - (found & REPEATED - 1)
-                    if not found & REPEATED:
-                        return diagonal
-                    doubtful = diagonal if doubtful == NOWHERE else doubtful
+                    place = origin + near + away if side else origin - near - away
+                    if 0 <= place <= last:
+                        diagonal = place + ANCHOR - (found & REPEATED - 1)
+                        if not found & REPEATED:
+                            return diagonal
+                        doubtful = diagonal if doubtful == NOWHERE else doubtful
+            away += step
     return doubtful
+
+
+@kernel
+def _code_bits(planes: np.ndarray, first: int, length: int, place: int) -> tuple[int, int]:
+    """The low and the high bits of the codes of 64 letters."""
+    _, c, g, t = stretch(planes, first, length, place)
+    return np.int64(c | t), np.int64(g | t)

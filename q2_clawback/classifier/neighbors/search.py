@@ -21,6 +21,8 @@ from .votes import BLOCK, MOST_TIES, MOST_VOTES, ONE, SHORTLIST, list_leaders, v
 BUDGET, FEWEST_VOTES = 4000, 24
 # Every second k-mer is a seed, and fewer in a reference with more letters than this.
 DENSE_LETTERS = 2**28
+# Postings are fetched from memory this many before they are written.
+LOOK_AHEAD = 32
 
 
 class Shortlists(NamedTuple):
@@ -46,19 +48,17 @@ class SeedIndex:
             self.sparseness *= 2
         # What a base adds to `familiarity` by being in one block alone.
         self.own_familiarity = np.log(2) / self.sparseness
-        room = np.empty(entries.lengths.max() + 1, np.uint32)
         self.bounds = np.zeros(SEEDS + 1, np.uint32)
         self.blocks, self.masks = np.empty(0, np.uint32), np.empty(0, np.uint64)
-        arguments = *entries.arrays, self.sparseness, room
-        _post(*arguments, self.bounds[1:], self.blocks, self.masks, np.zeros(SEEDS, np.uint32))
+        room = _room(entries), np.empty(SEEDS + 1, np.uint32), np.full(SEEDS, np.uint64(0))
+        arguments = *entries.arrays, self.sparseness, *room
+        _post(*arguments, self.bounds[1:], self.blocks, self.masks)
         self.commonness = np.log1p(self.bounds[1:], dtype=np.float32)
         np.cumsum(self.bounds, out=self.bounds)
         self.blocks, self.masks = (
-            np.zeros(self.bounds[-1], kind) for kind in (np.uint32, np.uint64)
+            np.empty(self.bounds[-1], kind) for kind in (np.uint32, np.uint64)
         )
-        _post(
-            *arguments, self.bounds[:-1].copy(), self.blocks, self.masks, np.zeros(SEEDS, np.uint32)
-        )
+        _post(*arguments, self.bounds[:-1].copy(), self.blocks, self.masks)
 
     def familiarity(self, reads: Sequences) -> np.ndarray:
         """How common each read's seeds are in the reference, which hints at its strand."""
@@ -89,6 +89,15 @@ class SeedIndex:
         )
         return Shortlists(lists.bounds, *(one[: lists.bounds[-1]] for one in lists[1:]))
 
+    def most_votes(self, reads: Sequences) -> np.ndarray:
+        """Those of each read's leading entry."""
+        bounds, _, votes = self.shortlists(reads, nothing_hidden(reads))
+        return np.maximum.reduceat(np.append(votes, 0), bounds[:-1]) * (np.diff(bounds) > 0)
+
+
+def nothing_hidden(reads: Sequences) -> np.ndarray:
+    return np.zeros((len(reads), 2), np.int64)
+
 
 def _room(reads: Sequences) -> np.ndarray:
     return np.empty(reads.lengths.max(initial=0) + 1, np.uint32)
@@ -101,20 +110,33 @@ def _post(
     stops: np.ndarray,
     sparseness: int,
     seeds: np.ndarray,
+    met: np.ndarray,
+    holders: np.ndarray,
     ends: np.ndarray,
     blocks: np.ndarray,
     masks: np.ndarray,
-    last_block: np.ndarray,
 ) -> None:
-    """Advance each seed's end once for every block that has it, and post it if there is room."""
-    for entry in range(len(starts)):
-        block, bit = entry // BLOCK, ONE << np.uint64(entry % BLOCK)
-        for seed in seeds[: seeds_of(letters[starts[entry] : stops[entry]], sparseness, seeds)]:
-            ends[seed] += last_block[seed] <= block
-            last_block[seed] = block + 1
+    """Advance each seed's end once for every block that has it, and post it if there is room.
+
+    A block's masks are finished in `holders`, which is left zero, so each posting is written once.
+    """
+    for first in range(0, len(starts), BLOCK):
+        distinct = np.uint64(0)
+        for entry in range(first, min(first + BLOCK, len(starts))):
+            bit = ONE << np.uint64(entry - first)
+            for seed in seeds[: seeds_of(letters[starts[entry] : stops[entry]], sparseness, seeds)]:
+                met[distinct] = seed
+                distinct += np.uint64(holders[seed] == 0)
+                holders[seed] |= bit
+        for place in range(np.int64(distinct)):
+            seed = met[place]
             if len(masks):
-                blocks[ends[seed] - 1] = block
-                masks[ends[seed] - 1] |= bit
+                ahead = ends[met[min(place + LOOK_AHEAD, np.int64(distinct) - 1)]]
+                prefetch(blocks, ahead)
+                prefetch(masks, ahead)
+                blocks[ends[seed]], masks[ends[seed]] = first // BLOCK, holders[seed]
+            ends[seed] += 1
+            holders[seed] = 0
 
 
 @kernel

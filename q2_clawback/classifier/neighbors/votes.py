@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
@@ -18,12 +19,12 @@ SHORTLIST = 48
 # Entries that tie for the most votes may all hold the read, so all are kept, up to this many.
 MOST_TIES = 4096
 ONE = np.uint64(1)
+ROW = ir.VectorType(ir.IntType(8), BLOCK)
 
 
 def _row(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     votes = context.make_array(signature.args[0])(context, builder, values[0]).data
-    rows = builder.bitcast(votes, ir.VectorType(ir.IntType(8), BLOCK).as_pointer())
-    return builder.gep(rows, [values[1]])
+    return builder.gep(builder.bitcast(votes, ROW.as_pointer()), [values[1]])
 
 
 @intrinsic
@@ -56,18 +57,17 @@ def _at_least(typing: Any, votes: Any, block: Any, bar: Any) -> Any:
 
 
 @intrinsic
-def _raise_peaks(typing: Any, votes: Any, block: Any, peaks: Any) -> Any:
-    """`peaks = maximum(peaks, votes[block])`."""
+def _find_peaks(typing: Any, votes: Any, blocks: Any, peaks: Any) -> Any:
+    """`peaks[:] = votes[:blocks].max(axis=0)`. A plain loop would store it after every block."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        row = _row(context, builder, signature, values)
-        peaks = builder.bitcast(
-            context.make_array(signature.args[2])(context, builder, values[2]).data, row.type
-        )
-        own, best = builder.load(row, align=1), builder.load(peaks, align=1)
-        builder.store(
-            builder.select(builder.icmp_unsigned(">", own, best), own, best), peaks, align=1
-        )
+        highest = cgutils.alloca_once_value(builder, ROW(None))
+        with cgutils.for_range(builder, values[1]) as loop:
+            own = builder.load(_row(context, builder, signature, (values[0], loop.index)), align=1)
+            best = builder.load(highest)
+            builder.store(builder.select(builder.icmp_unsigned(">", own, best), own, best), highest)
+        peaks = context.make_array(signature.args[2])(context, builder, values[2]).data
+        builder.store(builder.load(highest), builder.bitcast(peaks, ROW.as_pointer()), align=1)
         return context.get_dummy_value()
 
     if are_arrays((votes, types.uint8), (peaks, types.uint8)):
@@ -85,15 +85,13 @@ def list_leaders(
 ) -> int:
     """Write the entries with the most of the votes cast, in order, and count them."""
     # Each lane has an entry as good as its peak, so the lowest peak is a bar that 64 reach.
-    peaks[:] = 0
-    for block in range(len(votes)):
-        _raise_peaks(votes, block, peaks)
+    _find_peaks(votes, len(votes), peaks)
     bar, best = MOST_VOTES, 0
     for peak in peaks:
         bar, best = min(bar, peak), max(best, peak)
     bar, kept = max(bar, 1), 0
     for block in range(len(votes)):
-        leading[kept] = block
+        leading[np.uint64(kept)] = block
         kept += _at_least(votes, block, bar) != 0
     reach, ahead, too_high = _count(votes, leading[:kept], bar), 0, best + 1
     while too_high - bar > 1:
