@@ -12,7 +12,6 @@ from qiime2.plugin import Bool, Choices, Str
 from ..classifier.assessment import LONGEST_READ, Prior
 from ..classifier.evidence import check_on_target, table_of_calls
 from ..classifier.methods import NAIVE_BAYES, fit
-from ..classifier.stock.pickles import save_pipeline
 from ..machine import thread_count
 from ..weights.tally import MAX_UNMATCHED
 from .calls_table import ClawbackCalls
@@ -143,6 +142,7 @@ def fit_classifier(
     works from the reference.
     """
     from ..classifier.stock import pipelines as stock
+    from ..classifier.stock.pickles import save_pipeline
 
     reference = as_reference(reference_sequences, reference_taxonomy)
     prior = (
@@ -165,13 +165,11 @@ def reweight_classifier(
     that training with these weights would have made.
     """
     from ..classifier.stock import pipelines as stock
+    from ..classifier.stock.pickles import save_pipeline
 
     weights = as_weights(class_weight)
     result = ClassifierFormat()
     with as_pipeline(classifier) as pipeline, terminal_progress() as progress:
-        save_pipeline(
-            stock.reweighted(pipeline, lambda taxa: fitted(weights, taxa).values),
-            result.path,
-            progress,
-        )
+        changed = stock.reweighted(pipeline, lambda taxa: fitted(weights, taxa).values, progress)
+        save_pipeline(changed, result.path, progress)
     return result

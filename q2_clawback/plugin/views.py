@@ -15,7 +15,6 @@ from q2_types.feature_data import DNAFASTAFormat
 from q2_types.feature_table import BIOMV210Format
 from sklearn.pipeline import Pipeline
 
-from ..classifier.stock.pickles import opened_pipeline
 from ..counts import Counts
 from ..messages import few
 from ..sequences.packed import Sequences
@@ -72,6 +71,8 @@ def as_counts(view: Any) -> Counts:
 
 
 def as_pipeline(view: Any) -> AbstractContextManager[Pipeline]:
+    from ..classifier.stock.pickles import opened_pipeline
+
     return nullcontext(view) if isinstance(view, Pipeline) else opened_pipeline(view.path)
 
 

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import copy
-import mmap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Callable
 
 import numpy as np
@@ -23,8 +22,8 @@ from ..assessment import UNIFORM
 from ..naive_bayes.assessment import ScoredReads
 from ..naive_bayes.fitting import feature_counts
 from ..naive_bayes.kmers import STOCK, KmerSettings
-from ..naive_bayes.lanes import LANES
 from ..naive_bayes.model import STOCK_ALPHA, NaiveBayes
+from .tables import Deferred, deferred_tables, rows_in_blocks
 
 # scikit-learn raises a smaller alpha to this in some versions, and not in others.
 SMALLEST_ALPHA = 1e-10
@@ -78,20 +77,12 @@ def import_pipeline(pipeline: Pipeline, progress: Progress = silent) -> NaiveBay
             "so its calls would mean nothing. Give it sound ones with `qiime clawback "
             "reweight-classifier`."
         )
-    counts = _rows_in_blocks(estimator.feature_count_, taxa.order)
+    counts = rows_in_blocks(estimator.feature_count_, taxa.order)
     return NaiveBayes(taxa, counts, settings, estimator.alpha, log_prior, progress)
 
 
-def _rows_in_blocks(counts: np.ndarray, order: np.ndarray) -> Iterator[np.ndarray]:
-    for first in range(0, len(order), LANES):
-        yield np.array(counts[order[first : first + LANES]])
-        if isinstance(counts.base, mmap.mmap):
-            # Pages already read would otherwise count as this process's memory.
-            counts.base.madvise(mmap.MADV_DONTNEED)
-
-
 def check_exportable(reference: Reference) -> None:
-    """Refuse a stock classifier that would not fit in memory. It holds two dense tables."""
+    """Refuse a classifier that the stock tools could not load here. It has two dense tables."""
     needed = 2 * len(reference.taxa) * STOCK.features * np.dtype(float).itemsize
     available = usable_memory()
     if needed > 0.9 * available:
@@ -109,7 +100,8 @@ def export_pipeline(
     estimator_type: type[MultinomialNB],
     progress: Progress = silent,
 ) -> Pipeline:
-    """What fit-classifier-naive-bayes would make, around an estimator of the given type."""
+    """To be pickled. It loads as what fit-classifier-naive-bayes would make, around an estimator
+    of the given type."""
     check_exportable(reference)
     order = np.argsort(reference.taxa.alphabetical)
     estimator = estimator_type(alpha=STOCK_ALPHA, fit_prior=False)
@@ -119,15 +111,7 @@ def export_pipeline(
         _set_prior(estimator, prior[order])
     estimator.n_features_in_ = STOCK.features
     estimator.class_count_ = np.bincount(reference.taxon_of)[order].astype(float)
-    estimator.feature_count_, estimator.feature_log_prob_ = np.empty(
-        (2, len(order), STOCK.features)
-    )
-    for index, counts in enumerate(feature_counts(reference, order, STOCK)):
-        rows = slice(index * LANES, index * LANES + len(counts))
-        estimator.feature_count_[rows] = counts
-        smoothed = counts + STOCK_ALPHA
-        estimator.feature_log_prob_[rows] = np.log(smoothed) - np.log(smoothed.sum(1))[:, None]
-        progress("Fitting taxa", rows.stop, len(order))
+    _set_tables(estimator, feature_counts(reference, order, STOCK), progress)
     vectorizer = HashingVectorizer(
         analyzer="char_wb",
         ngram_range=(STOCK.shortest, STOCK.longest),
@@ -137,8 +121,10 @@ def export_pipeline(
     return Pipeline([("feat_ext", vectorizer), ("classify", estimator)])
 
 
-def reweighted(pipeline: Pipeline, prior_for: Callable[[Taxonomy], np.ndarray]) -> Pipeline:
-    """The same classifier with another prior. Its fitted tables are shared, not copied."""
+def reweighted(
+    pipeline: Pipeline, prior_for: Callable[[Taxonomy], np.ndarray], progress: Progress = silent
+) -> Pipeline:
+    """To be pickled: the same classifier with another prior."""
     name, estimator = pipeline.steps[-1]
     if not hasattr(estimator, "class_log_prior_"):
         raise ValueError(
@@ -151,7 +137,22 @@ def reweighted(pipeline: Pipeline, prior_for: Callable[[Taxonomy], np.ndarray]) 
         if isinstance(value, np.memmap):
             setattr(estimator, attribute, np.asarray(value))
     _set_prior(estimator, prior_for(Taxonomy(estimator.classes_.tolist())))
+    if not unsupported_part(pipeline) and not isinstance(estimator.feature_count_, Deferred):
+        everything = np.arange(len(estimator.classes_))
+        _set_tables(estimator, rows_in_blocks(pipeline[-1].feature_count_, everything), progress)
     return Pipeline([*pipeline.steps[:-1], (name, estimator)])
+
+
+def _set_tables(estimator: MultinomialNB, blocks: Iterable[np.ndarray], progress: Progress) -> None:
+    def reported() -> Iterator[np.ndarray]:
+        done = 0
+        for block in blocks:
+            yield block
+            done += len(block)
+            progress("Fitting taxa", done, len(estimator.classes_))
+
+    tables = deferred_tables(reported(), estimator.alpha)
+    estimator.feature_count_, estimator.feature_log_prob_ = tables
 
 
 def _set_prior(estimator: MultinomialNB, prior: np.ndarray) -> None:
