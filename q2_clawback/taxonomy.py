@@ -70,36 +70,51 @@ class Taxonomy:
 
     def locate(self, labels: Iterable[str]) -> np.ndarray:
         """The taxon of each label, or -1. An exact match wins; then the first of the same ranks."""
-        wanted, exact = list(labels), {label: taxon for taxon, label in enumerate(self)}
+        wanted, exact = list(labels), self._by_label
         found = np.fromiter((exact.get(label, -1) for label in wanted), np.intp, len(wanted))
         missed = np.flatnonzero(found < 0)
-        if len(missed):
-            by_ranks = {ranks(self[taxon]): taxon for taxon in reversed(range(len(self)))}
-            found[missed] = [by_ranks.get(ranks(wanted[index]), -1) for index in missed]
+        found[missed] = [self._by_ranks.get(ranks(wanted[index]), -1) for index in missed]
         return found
+
+    @cached_property
+    def _by_label(self) -> dict[str, int]:
+        return {label: taxon for taxon, label in enumerate(self)}
+
+    @cached_property
+    def _by_ranks(self) -> dict[tuple[str, ...], int]:
+        return {ranks(self[taxon]): taxon for taxon in reversed(range(len(self)))}
 
     def known_depth(self, others: Taxonomy) -> np.ndarray:
         """How many ranks of each of the others, from the top, this taxonomy has."""
-        known = self._clades[1]
-        depths = (range(1, len(path) + 1) for path in others.lineages)
-        return np.array([sum(p[:d] in known for d in ds) for p, ds in zip(others.lineages, depths)])
+        known, depths = self._ancestries, []
+        for path in others.lineages:
+            while path not in known:
+                path = path[:-1]
+            depths.append(len(path))
+        return np.array(depths)
 
     @cached_property
-    def _clades(self) -> tuple[np.ndarray, dict[tuple[str, ...], int]]:
-        numbers: dict[tuple[str, ...], int] = {}
-        depths = range(1, self.depth.max() + 1)
-        rows = [[numbers.setdefault(p[:d], len(numbers)) for d in depths] for p in self.lineages]
-        return np.array(rows), numbers
+    def _ancestries(self) -> dict[tuple[str, ...], tuple[int, ...]]:
+        """For the root and then every clade, as first met: the clades from the top down to it."""
+        known: dict[tuple[str, ...], tuple[int, ...]] = {(): ()}
+        for path in self.lineages:
+            depth = len(path)
+            while (ancestry := known.get(path[:depth])) is None:
+                depth -= 1
+            for end in range(depth + 1, len(path) + 1):
+                known[path[:end]] = ancestry = (*ancestry, len(known) - 1)
+        return known
 
-    @property
+    @cached_property
     def clade(self) -> np.ndarray:
         """Taxa by ranks: a number for the lineage down to there, or all of it if it is shorter."""
-        return self._clades[0]
+        rows, deepest = map(self._ancestries.__getitem__, self.lineages), int(self.depth.max())
+        return np.array([row + row[-1:] * (deepest - len(row)) for row in rows])
 
     @cached_property
     def paths(self) -> list[tuple[str, ...]]:
         """The ranks of each clade."""
-        return list(self._clades[1])
+        return list(self._ancestries)[1:]
 
     @cached_property
     def order(self) -> np.ndarray:
@@ -127,20 +142,25 @@ class Taxonomy:
         return first, np.where(np.arange(len(run)) < self.depth[:, None], end, first)
 
     @cached_property
+    def _ends(self) -> list[tuple[str, str]]:
+        """The prefix and the name of each clade's last rank."""
+        return [split_prefix(path[-1]) for path in self.paths]
+
+    @cached_property
     def is_named(self) -> np.ndarray:
         """Taxa by ranks. False past a label's end, and at a blank such as `s__` or `uncultured`."""
-        named = np.array(
-            [not PLACEHOLDER.fullmatch(split_prefix(path[-1])[1]) for path in self.paths]
-        )
+        named = np.array([not PLACEHOLDER.fullmatch(name) for _, name in self._ends])
         return named[self.clade] & (np.arange(self.clade.shape[1]) < self.depth[:, None])
 
     @cached_property
     def titles(self) -> list[str]:
         """The rank that most labels' prefixes give each level, or else its number."""
+        by_level: list[list[str]] = [[] for _ in range(self.clade.shape[1])]
+        for path, (prefix, _) in zip(self.paths, self._ends):
+            if path[-1] != UNASSIGNED:
+                by_level[len(path) - 1].append(prefix)
         titles: list[str] = []
-        for level in range(1, self.clade.shape[1] + 1):
-            ends = (path[-1] for path in self.paths if len(path) == level)
-            prefixes = Counter(split_prefix(end)[0] for end in ends if end != UNASSIGNED)
+        for level, prefixes in enumerate(map(Counter, by_level), 1):
             title = RANK_TITLES.get(max(prefixes, key=prefixes.__getitem__, default=""))
             titles.append(title if title and title not in titles else f"Level {level}")
         return titles
@@ -153,10 +173,13 @@ class Taxonomy:
 
     def members(self, clades: Taxonomy) -> list[np.ndarray]:
         """The taxa in each of some clades of this taxonomy."""
-        lineages = [self.lineages[taxon] for taxon in self.order]
-        firsts = (self.order[bisect_left(lineages, path)] for path in clades.lineages)
+        firsts = (self.order[bisect_left(self._sorted_lineages, path)] for path in clades.lineages)
         first, end = self.runs
         return [self.order[first[t, d - 1] : end[t, d - 1]] for t, d in zip(firsts, clades.depth)]
+
+    @cached_property
+    def _sorted_lineages(self) -> list[tuple[str, ...]]:
+        return [self.lineages[taxon] for taxon in self.order.tolist()]
 
     def last_name(self, taxon: int) -> str:
         """A label's last rank. If that is blank or an epithet, it starts from the name above."""

@@ -161,7 +161,7 @@ def _describe_run(
         "empty_samples": design.empty_samples,
         "samples_without_habitat": design.samples_without_habitat,
         "reference_sequences": len(reference.sequences),
-        "distinct_sequences": len(set(reference.sequences.as_bytes())),
+        "distinct_sequences": len(set(map(hash, reference.sequences.as_bytes()))),
         "reference_taxa": len(reference.taxa),
         "taxa_with_one_sequence": np.count_nonzero(np.bincount(reference.taxon_of) == 1),
         "median_length": int(np.median(reference.sequences.lengths)),

@@ -92,7 +92,8 @@ def _hold_out(
     is_free = (rng.random(len(library)) < HELD_OUT) | is_novel[library.taxon_of]
     is_free[nearest.entry[~is_stranger[nearest.variant]]] = False
     free = pairs.take(is_free[pairs.entry] & is_stranger[pairs.variant])
-    order = np.lexsort((free.distance + rng.random(len(free.variant)), free.variant))
+    by_variant = free.variant * (free.distance.max(initial=0) + 1.0)
+    order = np.argsort(by_variant + free.distance + rng.random(len(by_variant)), kind="stable")
     turn = np.arange(len(order)) - np.searchsorted(free.variant, free.variant)
     tried = free.take(order[turn < RELATIVES_TRIED])
 
@@ -138,6 +139,8 @@ def _agreed_depth(taxa: Taxonomy, read: np.ndarray, taxon: np.ndarray) -> pd.Ser
 
 
 def _draw(group: np.ndarray, log_odds: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The position of one member of each group, by the Gumbel-max trick."""
-    order = np.lexsort((-log_odds - rng.gumbel(size=len(group)), group))
-    return order[np.diff(group[order], prepend=-1) > 0]
+    """The position of one member of each group, by the Gumbel-max trick. Groups are in order."""
+    keys, is_first = log_odds + rng.gumbel(size=len(group)), np.diff(group, prepend=-1) > 0
+    best = np.maximum.reduceat(keys, np.flatnonzero(is_first))
+    winners = np.flatnonzero(keys == best[np.cumsum(is_first) - 1])
+    return winners[np.diff(group[winners], prepend=-1) > 0]
