@@ -29,7 +29,7 @@ import pandas as pd
 
 from q2_clawback.classifier.calls import Calls
 from q2_clawback.counts import Counts
-from q2_clawback.evaluation.metrics import Verdicts
+from q2_clawback.evaluation.metrics import verdicts_on
 from q2_clawback.evaluation.simulation import expected_labels
 from q2_clawback.sequences.packed import Sequences
 from q2_clawback.sequences.reference import Reference
@@ -118,7 +118,7 @@ class Fold:
 
     def rates(self, calls: Calls, shares: np.ndarray, level: int = SPECIES) -> tuple[float, float]:
         """The shares of reads not named as expected, and of those given a false name."""
-        verdicts = Verdicts(self.expected, calls.labels(), level)
+        (verdicts,) = verdicts_on(self.expected, [calls.labels()], level)
         error, wrong = (marks[verdicts.case_of, -1] for marks in (verdicts.error, verdicts.wrong))
         return shares @ error, shares @ wrong
 

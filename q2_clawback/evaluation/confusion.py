@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from ..classifier.naive_bayes.kmers import STOCK
-from ..compiled import compiled, set_bits
+from ..compiled import compiled, kernel, set_bits
 from ..progress import Progress, silent
 from ..sequences.reference import Reference
 from ..weights.class_weights import ClassWeights
@@ -95,12 +95,19 @@ def _parity_sketches(kmers: sparse.csr_matrix, typical_total: int) -> np.ndarray
     pairs in a few instructions.
     """
     words = typical_total // 32 + 1
-    odd = kmers.data % 2 == 1
-    sequence = np.repeat(np.arange(kmers.shape[0]), np.diff(kmers.indptr))[odd]
-    word, bit = np.divmod(kmers.indices[odd] % (64 * words), 64)
     sketches = np.zeros((words, kmers.shape[0]), np.uint64)
-    np.bitwise_xor.at(sketches, (word, sequence), np.uint64(1) << bit.astype(np.uint64))
+    _fold_into_bits(kmers.indptr, kmers.indices, kmers.data, sketches)
     return sketches
+
+
+@kernel
+def _fold_into_bits(
+    starts: np.ndarray, features: np.ndarray, counts: np.ndarray, sketches: np.ndarray
+) -> None:
+    for sequence in range(len(starts) - 1):
+        for entry in range(starts[sequence], starts[sequence + 1]):
+            word, bit = divmod(features[entry] % (64 * len(sketches)), 64)
+            sketches[word, sequence] ^= np.uint64(counts[entry] & 1) << np.uint64(bit)
 
 
 @compiled

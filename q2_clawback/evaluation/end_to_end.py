@@ -15,7 +15,7 @@ from ..taxonomy import species_level
 from ..weights.class_weights import ClassWeights
 from ..weights.from_samples import shared_counts, weights_from_taxon_counts
 from .design import UNIFORM, Design
-from .metrics import Verdicts
+from .metrics import Verdicts, verdicts_on
 from .protocol import Settings, fold_scores, score_weightings, weightings_of
 from .relatives import Relatives
 from .scores import Scores
@@ -63,10 +63,9 @@ def score_fold(
     calls = scored.calls([one.prior(ties) for one in weightings.values()], settings.confidence)
     truth = expected_labels(reference.taxa, world.training.taxa)[world.taxon_of]
     titles = reference.taxa.titles
-    verdicts = {
-        name: Verdicts(truth, one.labels()[world.read_of], len(titles), blanks_are_names=False)
-        for name, one in zip(weightings, calls)
-    }
+    observations = (one.labels()[world.read_of] for one in calls)
+    judged = verdicts_on(truth, observations, len(titles), blanks_are_names=False)
+    verdicts = dict(zip(weightings, judged))
 
     habitat, reads = design.tested_habitats(fold), counts.matrix[:, tested]
     scores = score_weightings(lambda samples: reads[:, samples], habitat, verdicts, progress)

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import chain, count
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,48 +19,59 @@ METRICS = PER_READ + PER_SAMPLE
 FEWEST_READS_FOR_BRAY_CURTIS = 1000
 
 
-class Verdicts:
+class Verdicts(NamedTuple):
     """The expected and the observed label of each test sequence, compared at every level.
 
-    Sequences with the same two labels are one case. `error`, `wrong` and `false_positive` are
-    cases by levels.
+    Sequences with the same two labels are one case. The arrays after `case_of` are cases by
+    levels; `expected` and `observed` hold numbers below `taxa`.
     """
 
-    def __init__(
-        self,
-        expected: Sequence[str],
-        observed: Sequence[str],
-        levels: int,
-        blanks_are_names: bool = True,
-    ) -> None:
-        label_of, labels = pd.factorize(np.concatenate([expected, observed], dtype=object))
-        cases, self.case_of = np.unique(
-            label_of[: len(expected)] * len(labels) + label_of[len(expected) :], return_inverse=True
-        )
-        truth, call = np.divmod(cases, len(labels))
-        self.levels = levels
+    levels: int
+    taxa: int
+    case_of: np.ndarray
+    expected: np.ndarray
+    observed: np.ndarray
+    error: np.ndarray
+    wrong: np.ndarray
+    false_positive: np.ndarray
 
-        taxonomy = Taxonomy(labels)
-        lineages = [() if one == (UNASSIGNED,) else one for one in taxonomy.lineages]
-        # Labels by levels: how many ranks are left when the label is cut there.
-        reach = np.minimum.outer([*map(len, lineages)], np.arange(1, levels + 1))
-        if not blanks_are_names:
-            reach = np.take_along_axis(taxonomy.named_depths, reach, axis=1)
-        names = [SEPARATOR.join(one[:n]) for one, row in zip(lineages, reach.tolist()) for n in row]
-        taxon_of, taxa = pd.factorize(np.array(names, object))
-        taxon_of = taxon_of.reshape(len(labels), levels)
-        self.expected, self.observed, self.taxa = taxon_of[truth], taxon_of[call], len(taxa)
 
-        self.error = self.expected != self.observed
-        self.wrong = (reach[call] > 0) & np.take_along_axis(self.error, reach[call] - 1, axis=1)
-        # q2-quality-control compares text, so to it `g__` stops short of `g__Bacillus`.
-        self.false_positive = self.wrong.copy()
-        self.false_positive[self.wrong] = [
-            not (blanks_are_names and right.startswith(given))
-            for right, given in zip(
-                taxa[self.expected[self.wrong]], taxa[self.observed[self.wrong]]
-            )
-        ]
+def verdicts_on(
+    expected: Sequence[str],
+    observations: Iterable[Sequence[str]],
+    levels: int,
+    blanks_are_names: bool = True,
+) -> list[Verdicts]:
+    """On each of several sets of calls, whose labels are mostly the same and are parsed once."""
+    numbers: dict[str, int] = defaultdict(count().__next__)
+    truths, *calls = (
+        np.fromiter(map(numbers.__getitem__, labels), np.int64, len(labels))
+        for labels in chain([expected], observations)
+    )
+    taxonomy = Taxonomy(numbers)
+    lineages = [() if one == (UNASSIGNED,) else one for one in taxonomy.lineages]
+    # Labels by levels: how many ranks are left when the label is cut there.
+    reach = np.minimum.outer([*map(len, lineages)], np.arange(1, levels + 1))
+    if not blanks_are_names:
+        reach = np.take_along_axis(taxonomy.named_depths, reach, axis=1)
+    names = [SEPARATOR.join(one[:n]) for one, row in zip(lineages, reach.tolist()) for n in row]
+    taxon_of, taxa = pd.factorize(np.array(names, object))
+    taxon_of = taxon_of.reshape(len(numbers), levels)
+
+    def verdicts(called: np.ndarray) -> Verdicts:
+        cases, case_of = np.unique(truths * len(numbers) + called, return_inverse=True)
+        truth, call = np.divmod(cases, len(numbers))
+        right, given = taxon_of[truth], taxon_of[call]
+        error = right != given
+        wrong = (reach[call] > 0) & np.take_along_axis(error, reach[call] - 1, axis=1)
+        false_positive = wrong.copy()
+        if blanks_are_names:
+            # q2-quality-control compares text, so to it `g__` stops short of `g__Bacillus`.
+            pairs = zip(taxa[right[wrong]], taxa[given[wrong]])
+            false_positive[wrong] = [not whole.startswith(part) for whole, part in pairs]
+        return Verdicts(levels, len(taxa), case_of, right, given, error, wrong, false_positive)
+
+    return [*map(verdicts, calls)]
 
 
 def score_samples(verdicts: Verdicts, reads: sparse.csr_matrix) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from ..weights.class_weights import ClassWeights
 from ..weights.from_counts import class_weights
 from .design import UNIFORM, Design
 from .folds import fold_sequences, nearest_taxa, stratify
-from .metrics import Verdicts
+from .metrics import Verdicts, verdicts_on
 from .protocol import Settings, find_taxa, fold_scores, score_weightings, weightings_of
 from .scores import Scores
 from .simulation import expected_labels, simulate_samples
@@ -100,10 +100,8 @@ def classify_test_sequences(
     priors = [weights.prior("weights") for weights in weightings.values()]
     every_calls = assessed.calls(priors, settings.confidence)
     expected = expected_labels(test.taxa, training.taxa)[test.taxon_of]
-    return {
-        name: Verdicts(expected, calls.labels(), levels)
-        for name, calls in zip(weightings, every_calls)
-    }
+    observations = (calls.labels() for calls in every_calls)
+    return dict(zip(weightings, verdicts_on(expected, observations, levels)))
 
 
 def _errors_by_taxon(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from ..messages import few
@@ -90,19 +91,22 @@ def parse_table(name: str, cells: pd.DataFrame) -> pd.DataFrame:
         )
     cells = cells.loc[(cells != "").any(axis=1), list(columns)]
     numeric = {column: kind for column, kind in columns.items() if kind is not str}
+    figures = {}
     for column, kind in numeric.items():
-        numbers = pd.to_numeric(cells[column], errors="coerce")
+        texts = cells[column].to_numpy(object)
+        numbers = pd.to_numeric(texts, errors="coerce")
         if kind is int:
-            what, sound = "a whole number", numbers % 1 == 0
+            what, sound = "a whole number", np.isfinite(numbers) & (numbers == np.round(numbers))
         elif column in SHARES:
-            what, sound = "a share from 0 to 1", numbers.between(-ROUNDING, 1 + ROUNDING)
+            what, sound = "a share from 0 to 1", (numbers >= -ROUNDING) & (numbers <= 1 + ROUNDING)
         else:
-            what, sound = "a number", numbers.notna()
-        wrong = cells[~sound & ((cells[column] != "") | (kind is int))]
-        _refuse(name, f"has rows whose {column} is not {what}", wrong[[*KEYS[name], column]])
-    # Python's float gives back every digit that was written, and pandas's parser does not.
-    figures = {column: cells[column].map(lambda cell: float(cell or "nan")) for column in numeric}
-    return cells.assign(**figures).astype(numeric).reset_index(drop=True)
+            what, sound = "a number", ~np.isnan(numbers)
+        if (wrong := ~sound & ((texts != "") | (kind is int))).any():
+            rows = cells.loc[wrong, [*KEYS[name], column]]
+            _refuse(name, f"has rows whose {column} is not {what}", rows)
+        # Python's float gives back every digit that was written, and pandas's parser does not.
+        figures[column] = np.array([float(text or "nan") for text in texts]).astype(kind)
+    return cells.assign(**figures).reset_index(drop=True)
 
 
 def check_scores(found: Scores, every_fold: bool = True) -> None:

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from q2_clawback.evaluation import end_to_end
-from q2_clawback.evaluation.metrics import Verdicts
+from q2_clawback.evaluation.metrics import verdicts_on
 from q2_clawback.evaluation.relatives import find_relatives
 from q2_clawback.evaluation.scores import check_scores
 from q2_clawback.evaluation.stand_ins import draw_world
@@ -170,7 +170,7 @@ def test_a_blank_species_is_a_name_only_to_the_paper():
     ],
 )
 def test_a_blank_rank_is_neither_right_nor_false(truth, call, error, wrong):
-    verdicts = Verdicts([truth], [call], 3, blanks_are_names=False)
+    (verdicts,) = verdicts_on([truth], [[call]], 3, blanks_are_names=False)
     assert (verdicts.error.tolist(), verdicts.wrong.tolist()) == ([error], [wrong])
 
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from q2_clawback.evaluation.metrics import Verdicts, aggregate_samples, score_samples
+from q2_clawback.evaluation.metrics import aggregate_samples, score_samples, verdicts_on
 
 LABELS = [
     "k__A; g__B; s__c",
@@ -20,7 +20,8 @@ LABELS = [
 
 
 def scored(expected, observed, reads):
-    return score_samples(Verdicts(expected, observed, 3), sparse.csr_matrix(np.array(reads, float)))
+    (verdicts,) = verdicts_on(expected, [observed], 3)
+    return score_samples(verdicts, sparse.csr_matrix(np.array(reads, float)))
 
 
 @pytest.mark.parametrize(
