@@ -14,7 +14,7 @@ import q2_clawback
 
 PACKAGE = Path(q2_clawback.__file__).parent
 LAYERS = [
-    {"messages", "progress", "compiled", "machine"},
+    {"messages", "progress", "compiled", "machine", "tsv"},
     {"taxonomy", "counts"},
     {"sequences"},
     {"classifier", "profiles"},

@@ -31,6 +31,7 @@ import numpy as np
 import pandas as pd
 
 from ..taxonomy import RANK_TITLES
+from ..tsv import cells_of, write_tsv
 
 CELL_BREAK = re.compile(r"[\t\r\n\0]")
 FORMULA = re.compile(r"\s*[=+\-@]")
@@ -73,21 +74,14 @@ class Table:
 
     def save(self, folder: Path) -> None:
         """Write every row as TSV, for programs that read the exported folder."""
-        inert = pd.concat(
-            [
-                values if _is_numeric(values) else _as_text(values).map(_as_cell)
-                for _, values in self.frame.reset_index(drop=True).items()
-            ],
-            axis=1,
+        columns = (
+            cells_of(values, _as_figure)
+            if _is_numeric(values)
+            else cells_of(_as_text(values), _as_cell)
+            for _, values in self.frame.items()
         )
         headings = [_as_cell(str(heading)) for heading in self.frame.columns]
-        inert.to_csv(
-            folder / f"{self.name}.tsv",
-            sep="\t",
-            header=headings,
-            index=False,
-            float_format=lambda number: str(number).removesuffix(".0"),
-        )
+        write_tsv(folder / f"{self.name}.tsv", headings, columns)
 
 
 def _is_numeric(values: pd.Series) -> bool:
@@ -97,6 +91,10 @@ def _is_numeric(values: pd.Series) -> bool:
 def _as_numbers(values: pd.Series) -> list[float | None]:
     numbers = values.to_numpy(float, na_value=np.nan).tolist()
     return [int(n) if n.is_integer() else n if math.isfinite(n) else None for n in numbers]
+
+
+def _as_figure(number: float) -> str:
+    return str(number).removesuffix(".0")
 
 
 def _rank_order(title: str) -> int:
