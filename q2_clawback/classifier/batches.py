@@ -17,7 +17,8 @@ Result = TypeVar("Result")
 
 # Longer reads make smaller batches, so that memory does not grow with their length.
 TYPICAL_LENGTH = 150
-SORTED_LETTERS = 128
+# Reads are sorted by their first letters, four to a byte.
+SORTED_BYTES = 32
 SMALLEST_BATCH = 256
 
 
@@ -41,7 +42,7 @@ def map_batches(
     order = which
     if similar:
         prefixes = _prefixes(reads.letters, reads.starts[which], reads.stops[which])
-        order = which[np.argsort(prefixes.view(f"S{SORTED_LETTERS}").ravel(), kind="stable")]
+        order = which[np.argsort(prefixes.view(f"S{SORTED_BYTES}").ravel(), kind="stable")]
         del prefixes
     load = np.cumsum(np.maximum(reads.lengths[order] / TYPICAL_LENGTH, 1))
     count = min(
@@ -53,7 +54,9 @@ def map_batches(
     pool, done = ThreadPoolExecutor(threads), 0
     try:
         progress(step, done, len(which))
-        for batch, result in zip(batches, pool.map(work, batches)):
+        # Another thread would not reuse the memory that this one has freed.
+        results = pool.map(work, batches) if threads > 1 else map(work, batches)
+        for batch, result in zip(batches, results):
             done += len(batch)
             progress(step, done, len(which))
             yield batch, result
@@ -63,9 +66,9 @@ def map_batches(
 
 @compiled
 def _prefixes(letters: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
-    prefixes = np.zeros((len(starts), SORTED_LETTERS), np.uint8)
+    prefixes = np.zeros((len(starts), SORTED_BYTES), np.uint8)
     for read in range(len(starts)):
         own = letters[starts[read] : stops[read]]
-        for position in range(min(len(own), SORTED_LETTERS)):
-            prefixes[read, position] = own[position]
+        for position in range(min(len(own), 4 * SORTED_BYTES)):
+            prefixes[read, position >> 2] |= (own[position] >> 1 & 3) << 6 - 2 * (position & 3)
     return prefixes

@@ -287,6 +287,13 @@ def test_a_call_depends_on_no_other_read_thread_or_strand(
     assert found.confidence[chosen].tolist() == expected.confidence.tolist()
 
 
+def test_presence_falls_between_whole_distances_too(model):
+    least, lengths = np.array([7, 7.5, 8, 7.5, 7.5]), np.array([150, 150, 150, 150, 250])
+    genus = model.presence.by_rank(least, lengths)[:, 5]
+    assert genus[0] > genus[1] > genus[2]
+    assert genus[1] == genus[3] < genus[4]
+
+
 @pytest.mark.parametrize("sequence", ["ACGTA", "N" * 100])
 def test_a_reference_with_nothing_to_align_names_nothing(sequence):
     assert names({"g;a": [sequence]}, [GENE]) == ["Unassigned"]

@@ -30,6 +30,7 @@ class Neighbors:
         self.matcher, self.likelihood = Matcher(self.library), Likelihood(self.library)
         progress(step, 2, 3)
         self.presence = Presence(self.library, self.matcher, self.likelihood)
+        del self.library.sequences  # The matcher has them, in half the memory.
 
     def assess(
         self,

@@ -9,6 +9,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import lsq_linear
 from scipy.special import expit
 
@@ -70,12 +71,14 @@ class Presence:
 
     def by_rank(self, least: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         """Reads by ranks. It never rises down the ranks."""
+        pair_of, pairs = pd.factorize(least + 1j * lengths)  # Most reads share theirs.
+        least, lengths = pairs.real, pairs.imag
         chances, single = self._curves(least, lengths), least == 1
         chances[single] += self.forgiven * (
             self._curves(0 * least[single], lengths[single]) - chances[single]
         )
         chances[least == 0] = np.maximum(chances[least == 0], EXACT_MATCH)
-        return np.minimum.accumulate(chances, axis=1)
+        return np.minimum.accumulate(chances, axis=1)[pair_of]
 
     def _curves(self, least: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         features, share = self._features(least, lengths), (least / np.maximum(lengths, 1))[:, None]
