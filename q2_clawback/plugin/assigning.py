@@ -107,7 +107,7 @@ def assign_taxonomy(  # type: ignore[no-untyped-def]
 def _check_choices(
     habitat: Optional[str], prior_weight: Any, f_primer: Optional[str], r_primer: Optional[str]
 ) -> None:
-    from ..sequences.primers import Primer
+    from ..sequences.trimming import check_primers
 
     if habitat is not None and prior_weight is not None:
         raise ValueError(
@@ -115,14 +115,7 @@ def _check_choices(
             "`--p-habitat` or `--i-prior-weight`; `qiime clawback average-weights` can combine "
             "yours with those of `get-habitat-weights`."
         )
-    if (f_primer is None) != (r_primer is None):
-        raise ValueError(
-            "Only one primer was given. Give both f_primer and r_primer, or neither: the region "
-            "is then found from the reads."
-        )
-    if f_primer is not None and r_primer is not None:
-        Primer.parse(f_primer, 1)
-        Primer.parse(r_primer, -1)
+    check_primers(f_primer, r_primer)
 
 
 def _cites_hmp(weights: Any) -> bool:

@@ -22,6 +22,7 @@ from ..weights.from_samples import shared_counts
 from ..weights.tally import MAX_UNMATCHED, merged_and_checked
 from ..weights.variants import has_sequence, variant_sequences
 from . import trimming as trim_reference
+from .calls_table import ClawbackCalls
 from .classifying import CLASSIFICATION
 from .habitats import HABITAT, HMP_CITATION
 from .notes_format import ClawbackNotes
@@ -81,13 +82,11 @@ def _trim_to_samples(
     counts, variants = _variants(samples, representative_sequences)
     if prior_weight is not None:
         as_weights(prior_weight)
-    whole = as_reference(reference_sequences, reference_taxonomy).sequences
+    reference = as_reference(reference_sequences, reference_taxonomy)
+    whole = reference.sequences
     with terminal_progress() as progress:
-        choices = {
-            "taxonomy": reference_taxonomy,
-            "threads": thread_count(n_jobs),
-            "progress": progress,
-        }
+        threads = thread_count(n_jobs)
+        choices: dict[str, Any] = {"labelled": reference, "threads": threads, "progress": progress}
         if f_primer is None:
             found = trim_to_samples(whole, variants, counts.feature_totals, **choices)
         else:
@@ -152,7 +151,7 @@ def _name_variants(
 @action(ARGUMENTS, classification=CLASSIFICATION, class_weight=CLASS_WEIGHT)
 def _collect_names(
     findings: dict, trimming: dict, samples: BIOMV210Format
-) -> (pd.DataFrame, ClawbackWeights):  # type: ignore[syntax]
+) -> (ClawbackCalls, ClawbackWeights):  # type: ignore[syntax]
     """Join the partitions' calls, and give the weights for the reference as it was given."""
     from ..evaluation.findings import classification_of
 
@@ -161,7 +160,8 @@ def _collect_names(
         taxa = Taxonomy([*weights.taxa, *lost])
         values = np.append(weights.values, [UNOBSERVED_WEIGHT / len(weights.taxa)] * len(lost))
         weights = replace(weights, taxa=taxa, values=values / values.sum())
-    return classification_of(calls, as_counts(samples).features), weights_table(weights)
+    classification = classification_of(calls, as_counts(samples).features)
+    return ClawbackCalls(classification), weights_table(weights)
 
 
 @action(ARGUMENTS)

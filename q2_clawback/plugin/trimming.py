@@ -5,6 +5,7 @@ from q2_types.feature_data import DNAFASTAFormat, FeatureData, Sequence, Taxonom
 from qiime2.plugin import Str
 
 from ..machine import thread_count
+from ..sequences.reference import Reference
 from .registration import action
 from .terminal import say, terminal_progress
 from .views import as_representatives, as_sequences, fasta_of
@@ -51,14 +52,15 @@ def trim_reference(
     from ..sequences.trimming import check_choice, trim
 
     check_choice(reads is not None, f_primer, r_primer)
+    whole = as_sequences(reference_sequences)
     with terminal_progress() as progress:
         trimmed = trim(
-            as_sequences(reference_sequences),
+            whole,
             as_representatives(reads),
             f_primer,
             r_primer,
             identity,
-            reference_taxonomy,
+            None if reference_taxonomy is None else Reference.join(whole, reference_taxonomy),
             thread_count(n_jobs),
             progress,
         )

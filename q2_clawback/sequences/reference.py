@@ -12,6 +12,11 @@ from ..taxonomy import Taxonomy
 from .packed import Sequences
 
 
+def check_has_sequences(reference: Sequences) -> None:
+    if not len(reference):
+        raise ValueError("The reference has no sequences. Import it again from its FASTA file.")
+
+
 @dataclass(frozen=True)
 class Reference:
     """Sequence i belongs to `taxa[taxon_of[i]]`. Taxa stand in order of first appearance."""
@@ -25,11 +30,12 @@ class Reference:
     @classmethod
     def join(cls, sequences: Sequences, taxonomy: pd.Series) -> Reference:
         """Keep the sequences that have a taxon, as the stock fitter does."""
+        check_has_sequences(sequences)
         labels = taxonomy.reindex(sequences.ids).to_numpy(object)
         taxon_of, taxa = pd.factorize(np.where(labels == "", None, labels))
         labelled = taxon_of >= 0
         skipped = tuple(sequences.ids[~labelled])
-        if len(skipped) > labelled.sum() or not len(sequences):
+        if len(skipped) > labelled.sum():
             if 2 * (blank := pd.Index(skipped).isin(taxonomy.index).sum()) > len(skipped):
                 raise ValueError(
                     f"The Taxon column is empty for {blank:,} of the {len(sequences):,} reference "

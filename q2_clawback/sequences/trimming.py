@@ -13,7 +13,7 @@ from ..progress import Progress, silent
 from .packed import Sequences
 from .placement import SLACK, Placement, Placer, are_whole_genes, drawn, on_either_strand
 from .primers import Primer, region_between
-from .reference import Reference
+from .reference import Reference, check_has_sequences
 from .region import region_of
 from .strands import reverse_complemented
 
@@ -61,16 +61,14 @@ def trim(
     f_primer: str | None = None,
     r_primer: str | None = None,
     identity: float = 0.8,
-    taxonomy: pd.Series | None = None,
+    labelled: Reference | None = None,
     threads: int = 1,
     progress: Progress = silent,
 ) -> Trimmed:
     """Cut to the region of the reads, or between the primers. Refuse to lose most sequences, or
-    most of the taxa that `taxonomy` gives them."""
+    most of their taxa, if the same reference is given `labelled`."""
     check_choice(reads is not None, f_primer, r_primer)
-    if not len(reference):
-        raise ValueError("The reference has no sequences. Import it again from its FASTA file.")
-    labelled = None if taxonomy is None else Reference.join(reference, taxonomy)
+    check_has_sequences(reference)
     sample = drawn(reference, SEQUENCES_DRAWN)
     if reads is None:
         primers = Primer.parse(f_primer or "", 1), Primer.parse(r_primer or "", -1)
@@ -95,9 +93,19 @@ def trim(
     return trimmed
 
 
-def check_choice(has_reads: bool, f_primer: str | None, r_primer: str | None) -> None:
+def check_primers(f_primer: str | None, r_primer: str | None) -> None:
     if (f_primer is None) != (r_primer is None):
-        raise ValueError("Only one primer was given. Give both f_primer and r_primer, or reads.")
+        raise ValueError(
+            "Only one primer was given. Give both f_primer and r_primer, or neither: the region "
+            "can be found from the reads."
+        )
+    if f_primer is not None and r_primer is not None:
+        Primer.parse(f_primer, 1)
+        Primer.parse(r_primer, -1)
+
+
+def check_choice(has_reads: bool, f_primer: str | None, r_primer: str | None) -> None:
+    check_primers(f_primer, r_primer)
     if has_reads == (f_primer is not None):
         raise ValueError(
             "Give either reads or the two primers, f_primer and r_primer, to show the region; "

@@ -9,6 +9,7 @@ from skbio import DNA
 
 from q2_clawback.sequences.packed import Sequences
 from q2_clawback.sequences.primers import BASES_OF, Primer
+from q2_clawback.sequences.reference import Reference
 from q2_clawback.sequences.trimming import trim
 from tests.support.amplicons import (
     PRIMERS,
@@ -206,7 +207,7 @@ def test_the_account_counts_lost_sequences_and_taxa():
     good = genes().take(slice(20))
     reference = with_records(good, x=random_dna(1, 1400), y=random_dna(2, 1400))
     taxonomy = pd.Series(["g__A"] * 10 + ["g__B"] * 11 + ["g__C"], reference.ids)
-    assert trim(reference, None, F, R, taxonomy=taxonomy).account() == (
+    assert trim(reference, None, F, R, labelled=Reference.join(reference, taxonomy)).account() == (
         "Trimmed 20 of 22 reference sequences to a median of 253 nt. "
         "Sequences lost: 2; taxa lost: 1 of 3 ('g__C')."
     )
@@ -220,7 +221,7 @@ def test_losing_most_sequences_or_most_taxa_is_refused(v4):
     reference = with_records(genes(), **foreign)
     taxonomy = pd.Series(["g__A"] * len(genes()) + list(foreign), reference.ids)
     with pytest.raises(ValueError, match="lose 101 of the reference's 102 taxa"):
-        trim(reference, **v4, taxonomy=taxonomy)
+        trim(reference, **v4, labelled=Reference.join(reference, taxonomy))
 
 
 @cache
