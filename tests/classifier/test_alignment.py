@@ -8,6 +8,7 @@ from numba import TypingError, njit
 from skbio import DNA
 
 from examples.greengenes import v4_region
+from q2_clawback.classifier.neighbors import tally
 from q2_clawback.classifier.neighbors.alignment import UNALIGNED, distances
 from q2_clawback.classifier.neighbors.bands import LANES, ROWS, fill_bands
 from q2_clawback.classifier.neighbors.coverage import covered
@@ -150,6 +151,27 @@ def test_shortlists_hold_the_entries_with_most_seeds(size):
         assert np.delete(expected, listed[start:stop]).max(initial=0) <= votes[start:stop].min(
             initial=255
         )
+
+
+@pytest.fixture(scope="module")
+def large_index():
+    """Of 300 blocks, in which relatives stand together."""
+    rng, genes = np.random.default_rng(0), v4_region(greengenes_sample()).sequence[:960]
+    return SeedIndex(pack([mutated(gene, 8, rng) for gene in genes for _ in range(20)]))
+
+
+@given(st.lists(st.integers(0, 19_200), min_size=2, max_size=2), st.integers(0, 999))
+def test_counting_only_hopeful_blocks_finds_the_same_leaders(large_index, edges, seed):
+    rng = np.random.default_rng(seed)
+    genes = greengenes_sample().sequence.sample(6, random_state=seed)
+    parts = [mutated(gene[480:700], int(rng.integers(40)), rng) for gene in genes]
+    reads = pack([*parts, *genes[:2], random_dna(seed, 150), "N" * 50])
+    hidden = np.tile(sorted(edges), (len(reads), 1))
+    expected = large_index.shortlists(reads, hidden)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tally, "FEW_BLOCKS", 0)
+        found = large_index.shortlists(reads, hidden)
+    assert [one.tolist() for one in found] == [one.tolist() for one in expected]
 
 
 def test_all_entries_that_hold_the_read_are_listed():

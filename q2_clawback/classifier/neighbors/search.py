@@ -2,8 +2,7 @@
 
 The index lists, for each seed, the blocks of 64 entries that have it, with a bit for each entry.
 Relatives stand together, so one vector instruction counts a seed for many of them. Seeds that the
-whole reference shares say little and cost much: a read spends a fixed budget on its rarest, and
-its time hardly grows with the reference.
+whole reference shares say little and cost much: a read spends a fixed budget on its rarest.
 """
 
 from __future__ import annotations
@@ -12,10 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...compiled import aligned_zeros, kernel, prefetch
+from ...compiled import kernel, prefetch
 from ...sequences.packed import Sequences
 from .seeds import SEEDS, seeds_of
-from .votes import BLOCK, MOST_TIES, MOST_VOTES, ONE, SHORTLIST, list_leaders, vote
+from .tally import Tally, clear_votes, count_votes, tally_for
+from .votes import BLOCK, MOST_TIES, MOST_VOTES, ONE, SHORTLIST, list_leaders
 
 # A read may read this many postings, but has at least so many seeds vote.
 BUDGET, FEWEST_VOTES = 4000, 24
@@ -68,25 +68,14 @@ class SeedIndex:
 
     def shortlists(self, reads: Sequences, hidden: np.ndarray) -> Shortlists:
         """`hidden` has, for each read, the first and the end of the entries that it may not see."""
-        index = self.bounds, self.blocks, self.masks, self.sparseness
-        votes = aligned_zeros((-(-self.size // BLOCK), BLOCK), np.uint8)
+        index = self.bounds, self.blocks, self.masks
         # Only the pages that are written take memory.
         room = len(reads) * (MOST_TIES + SHORTLIST)
         lists = Shortlists(
             np.zeros(len(reads) + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.uint8)
         )
-        _search(
-            *reads.arrays,
-            hidden,
-            *index,
-            _room(reads),
-            votes,
-            np.empty(len(votes), np.uint32),
-            *lists,
-            votes.ravel(),
-            aligned_zeros((BLOCK,), np.uint8),
-            np.zeros(MOST_VOTES, np.int32),
-        )
+        scratch = tally_for(self.size), _room(reads), np.zeros(MOST_VOTES, np.int32)
+        _search(*reads.arrays, hidden, index, self.sparseness, *lists, *scratch)
         return Shortlists(lists.bounds, *(one[: lists.bounds[-1]] for one in lists[1:]))
 
     def most_votes(self, reads: Sequences) -> np.ndarray:
@@ -162,20 +151,16 @@ def _search(
     starts: np.ndarray,
     stops: np.ndarray,
     hidden: np.ndarray,
-    bounds: np.ndarray,
-    blocks: np.ndarray,
-    masks: np.ndarray,
+    index: tuple,
     sparseness: int,
-    seeds: np.ndarray,
-    votes: np.ndarray,
-    leading: np.ndarray,
     ends: np.ndarray,
     entries: np.ndarray,
     counts: np.ndarray,
-    by_entry: np.ndarray,
-    peaks: np.ndarray,
+    tally: Tally,
+    seeds: np.ndarray,
     sizes: np.ndarray,
 ) -> None:
+    (bounds, blocks, masks), votes = index, tally.votes
     for read in range(len(starts)):
         found = seeds_of(letters[starts[read] : stops[read]], sparseness, seeds)
         if found > MOST_VOTES:
@@ -186,22 +171,19 @@ def _search(
             sizes[place] = bounds[seeds[place] + 1] - bounds[seeds[place]]
             prefetch(blocks, bounds[seeds[place]])
             prefetch(masks, bounds[seeds[place]])
-        longest, used = _longest_list(sizes[:found], len(votes))
-        for seed in seeds[:found]:
-            if bounds[seed + 1] - bounds[seed] <= longest:
-                for posting in range(bounds[seed], bounds[seed + 1]):
-                    vote(votes, blocks[posting], masks[posting])
-        by_entry[hidden[read, 0] : hidden[read, 1]] = 0
-        start = ends[read]
-        ends[read + 1] = start + list_leaders(
-            votes, used, leading, peaks, entries[start:], counts[start:]
-        )
-        by_entry[:] = 0
+        longest, cast = _longest_list(sizes[:found], len(votes)), 0
+        for place in range(found):
+            seeds[cast] = seeds[place]
+            cast += (sizes[place] > 0) & (sizes[place] <= longest)
+        unseen, start = tally.by_entry[hidden[read, 0] : hidden[read, 1]], ends[read]
+        leading = tally.leading[: count_votes(seeds[:cast], index, unseen, tally)]
+        ends[read + 1] = start + list_leaders(votes, leading, cast, entries[start:], counts[start:])
+        clear_votes(tally, leading)
 
 
 @kernel
-def _longest_list(sizes: np.ndarray, blocks: int) -> tuple[int, int]:
-    """The longest list that may be read, which grows until the budget is spent; and the seeds."""
+def _longest_list(sizes: np.ndarray, blocks: int) -> int:
+    """The longest list that may be read, which grows until the budget is spent."""
     longest, cost, used = 16, 0, 0
     while cost <= BUDGET or used < FEWEST_VOTES:
         longest, cost, used = longest * 3 // 2, 0, 0
@@ -209,4 +191,4 @@ def _longest_list(sizes: np.ndarray, blocks: int) -> tuple[int, int]:
             cost, used = cost + size * (size <= longest), used + (0 < size <= longest)
         if longest >= blocks:
             break
-    return longest, used
+    return longest

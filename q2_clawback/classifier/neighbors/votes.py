@@ -43,7 +43,7 @@ def vote(typing: Any, votes: Any, block: Any, mask: Any) -> Any:
 
 
 @intrinsic
-def _at_least(typing: Any, votes: Any, block: Any, bar: Any) -> Any:
+def at_least(typing: Any, votes: Any, block: Any, bar: Any) -> Any:
     """A bit for each of `votes[block]` that reaches the bar."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -57,7 +57,7 @@ def _at_least(typing: Any, votes: Any, block: Any, bar: Any) -> Any:
 
 
 @intrinsic
-def _find_peaks(typing: Any, votes: Any, blocks: Any, peaks: Any) -> Any:
+def find_peaks(typing: Any, votes: Any, blocks: Any, peaks: Any) -> Any:
     """`peaks[:] = votes[:blocks].max(axis=0)`. A plain loop would store it after every block."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -75,54 +75,43 @@ def _find_peaks(typing: Any, votes: Any, blocks: Any, peaks: Any) -> Any:
 
 
 @kernel
-def list_leaders(
-    votes: np.ndarray,
-    cast: int,
-    leading: np.ndarray,
-    peaks: np.ndarray,
-    entries: np.ndarray,
-    counts: np.ndarray,
-) -> int:
-    """Write the entries with the most of the votes cast, in order, and count them."""
-    # Each lane has an entry as good as its peak, so the lowest peak is a bar that 64 reach.
-    _find_peaks(votes, len(votes), peaks)
-    bar, best = MOST_VOTES, 0
-    for peak in peaks:
-        bar, best = min(bar, peak), max(best, peak)
-    bar, kept = max(bar, 1), 0
-    for block in range(len(votes)):
-        leading[np.uint64(kept)] = block
-        kept += _at_least(votes, block, bar) != 0
-    reach, ahead, too_high = _count(votes, leading[:kept], bar), 0, best + 1
+def find_bar(votes: np.ndarray, blocks: np.ndarray, cast: int, wanted: int) -> int:
+    """The most votes that so many entries of these blocks have, but at least 1."""
+    bar, too_high = 1, cast + 1
     while too_high - bar > 1:
         middle = (bar + too_high) // 2
-        count = _count(votes, leading[:kept], middle)
-        if count >= SHORTLIST:
-            bar, reach = middle, count
-        else:
-            too_high, ahead = middle, count
+        is_reached = _count(votes, blocks, middle) >= wanted
+        bar, too_high = (middle, too_high) if is_reached else (bar, middle)
+    return bar
 
+
+@kernel
+def list_leaders(
+    votes: np.ndarray, blocks: np.ndarray, cast: int, entries: np.ndarray, counts: np.ndarray
+) -> int:
+    """Write the entries of these blocks with most of the votes cast, in order, and count them."""
+    bar = find_bar(votes, blocks, cast, SHORTLIST)
+    ahead = _count(votes, blocks, bar + 1)
     # Of more ties for the last place than there is room for, take some from all over.
-    ties, are_close = reach - ahead, bar >= best - 1 and 2 * bar > cast
-    room, listed, turn = min(ties, MOST_TIES if are_close else BLOCK - ahead), 0, 0
-    for block in leading[:kept]:
-        bits = _at_least(votes, block, bar)
+    ties = _count(votes, blocks, bar) - ahead
+    are_close = 2 * bar > cast and not _count(votes, blocks, bar + 2)
+    room, listed, turn = min(ties, MOST_TIES if are_close else BLOCK - ahead), np.uint64(0), 0
+    for block in blocks:
+        bits = at_least(votes, block, bar)
         while bits:
-            lane = np.int64(trailing_zeros(bits))
+            lane = trailing_zeros(bits)
             bits &= bits - ONE
-            if votes[block, lane] == bar:
-                turn += room
-                if turn < ties:
-                    continue
-                turn -= ties
-            entries[listed], counts[listed] = BLOCK * np.int64(block) + lane, votes[block, lane]
-            listed += 1
-    return listed
+            entries[listed], counts[listed] = np.uint64(BLOCK * block) + lane, votes[block, lane]
+            is_tie = votes[block, lane] == bar
+            turn += room * is_tie
+            listed += np.uint64((turn >= ties) | ~is_tie)
+            turn -= ties * (turn >= ties)
+    return np.int64(listed)
 
 
 @kernel
 def _count(votes: np.ndarray, blocks: np.ndarray, bar: int) -> int:
     count = 0
     for block in blocks:
-        count += set_bits(_at_least(votes, block, bar))
-    return count
+        count += set_bits(at_least(votes, block, bar))
+    return count if bar <= MOST_VOTES else 0
