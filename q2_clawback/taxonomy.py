@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -25,7 +26,8 @@ RANK_TITLES = dict(zip("dkpcofgst", TITLES))
 
 def ranks(label: str) -> tuple[str, ...]:
     """The names in a label, from the top rank down, whatever the spacing."""
-    return tuple(map(str.strip, label.strip().rstrip(SEPARATOR).split(SEPARATOR)))
+    names = map(str.strip, label.strip().rstrip(SEPARATOR).split(SEPARATOR))
+    return tuple(map(sys.intern, names))  # Relatives share most, and then compare at once.
 
 
 def split_prefix(name: str) -> tuple[str, str]:
@@ -147,9 +149,13 @@ class Taxonomy:
         return [split_prefix(path[-1]) for path in self.paths]
 
     @cached_property
+    def _ends_named(self) -> list[bool]:
+        return [not PLACEHOLDER.fullmatch(name) for _, name in self._ends]
+
+    @cached_property
     def is_named(self) -> np.ndarray:
         """Taxa by ranks. False past a label's end, and at a blank such as `s__` or `uncultured`."""
-        named = np.array([not PLACEHOLDER.fullmatch(name) for _, name in self._ends])
+        named = np.array(self._ends_named)
         return named[self.clade] & (np.arange(self.clade.shape[1]) < self.depth[:, None])
 
     @cached_property
@@ -195,10 +201,9 @@ class Taxonomy:
 
     def name(self, clade: int, rank: int | None = None) -> str:
         """A clade's deepest name, as a biologist writes it, marked if it lies above `rank`."""
-        parts = [split_prefix(part) for part in self.paths[clade]]
-        named = [
-            position for position, (_, name) in enumerate(parts) if not PLACEHOLDER.fullmatch(name)
-        ]
+        ancestry = self._ancestries[self.paths[clade]]
+        parts = [self._ends[one] for one in ancestry]
+        named = [position for position, one in enumerate(ancestry) if self._ends_named[one]]
         if not named:
             return UNASSIGNED
         prefix, name = parts[named[-1]]
