@@ -5,6 +5,8 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import redirect_stderr
+from io import StringIO
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory, mkdtemp
@@ -101,7 +103,8 @@ def by_api(action: str, arguments: dict) -> float:
 
     given = {name: loaded(value) for name, value in arguments.items()}
     start = time.perf_counter()
-    ACTIONS[action](**given)
+    with redirect_stderr(StringIO()):
+        ACTIONS[action](**given)
     return time.perf_counter() - start
 
 
@@ -121,19 +124,29 @@ def rows(table: str, reference: pd.DataFrame, profile: str):
             fresh_cache(work)
             cost = by_command(action, arguments, work / action)
             fresh_cache(work)
-            name = f"`{action.replace('_', '-')}` {arguments.get('method', '')}".strip()
-            yield [name, cost, f"{by_api(action, arguments):.1f} s"]
+            method = f" --p-method {arguments['method']}" if "method" in arguments else ""
+            yield [
+                f"`{action.replace('_', '-')}{method}`",
+                cost,
+                f"{by_api(action, arguments):.1f} s",
+            ]
 
 
 def main() -> None:
     seconds = [float(subprocess.check_output([sys.executable, "-c", START_UP])) for _ in range(5)]
     print(f"Loading the plugin adds {median(seconds):.2f} s to the start of `qiime`.")
-    genes, headings = greengenes.full_length(), ["Action", "Command", "Artifact API"]
+    genes = greengenes.full_length()
     # The published weights cover the taxa that have a V4 sequence.
     genes = genes[genes.taxon.isin(load_reference("gg97-v4").taxa)]
-    small = greengenes.v4_region(genes[::10])
-    print_table("Small", headings, rows("river-sediment", small, "hmp1-species.tsv"))
-    print_table("Large", headings, rows("mackerel", genes, "hmp2-stool-merged.tsv"))
+    tenth = greengenes.v4_region(genes[::10])
+    # The first round compiles.
+    _, small = (list(rows("river-sediment", tenth, "hmp1-species.tsv")) for _ in range(2))
+    large = rows("mackerel", genes, "hmp2-stool-merged.tsv")
+    print_table(
+        "Every action",
+        ["Action", "Small, command", "Small, API", "Large, command", "Large, API"],
+        (first + second[1:] for first, second in zip(small, large)),
+    )
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ import numpy as np
 from q2_clawback.classifier.assessment import UNIFORM
 from q2_clawback.classifier.methods import NAIVE_BAYES, fit
 from q2_clawback.sequences.packed import Sequences
+from q2_clawback.sequences.reference import Reference
 
 from .accuracy import by_kind, cell, names, trial_on
 from .exactness import HEADINGS, differences
@@ -179,14 +180,25 @@ def seconds_to_classify(model, reads: Sequences, threads: int = 1) -> float:
     return median(once() for _ in range(REPEATS))
 
 
+def tenfold(reference: Reference) -> Reference:
+    """Each sequence, and nine mutants of it with five bases redrawn."""
+    rng = np.random.default_rng(1)
+    records = (
+        (f"{name}.{copy}", mutated(sequence, 5 * (copy > 0), rng))
+        for name, sequence in reference.sequences.records()
+        for copy in range(10)
+    )
+    return Reference(Sequences.from_records(records), reference.taxa, reference.taxon_of.repeat(10))
+
+
 def growth(work: Path) -> None:
     """In one process, without reading, fitting or saving."""
     reads, whole = variants(), reference_named("gg97-v4")
     tenth = whole.take(np.random.default_rng(0).random(len(whole.sequences)) < 0.1)
-    references = {
-        "a tenth of gg97-v4": tenth,
-        **{name: reference_named(name) for name in V4_REFERENCES},
-    }
+    references = {"a tenth of gg97-v4": tenth}
+    for name in V4_REFERENCES:
+        references[name] = reference_named(name)
+        references[f"ten times {name}"] = tenfold(references[name])
 
     def row(name: str) -> list[str]:
         model = fit(references[name])
