@@ -1,4 +1,4 @@
-"""Writes a table as pandas's `to_csv` would, in a fifth of the time."""
+"""Writes a table as pandas's `to_csv` would, which is slow with long text."""
 
 from __future__ import annotations
 

@@ -85,7 +85,7 @@ class Matcher:
             same, opposite = (self.index.most_votes(one.take(unclear)) for one in strands)
             is_reversed[unclear] = opposite > same
             most, least = np.maximum(same, opposite), np.minimum(same, opposite)
-            unclear = unclear[(least > CHANCE_VOTES) | (most <= 2 * least)]
+            unclear = unclear[(least > CHANCE_VOTES) | (most <= 2 * CHANCE_VOTES)]
         if len(unclear):
             same, opposite = (self.match(strand.take(unclear)).matched for strand in strands)
             is_reversed[unclear] = opposite > same

@@ -20,6 +20,7 @@ from .library import Library
 from .likelihood import Likelihood
 from .matching import Matcher
 from .posterior import likeliest
+from .search import nothing_hidden
 
 PIECES = 1500
 SHORTEST_PIECE, LONGEST_PIECE = 80, 2000
@@ -117,7 +118,7 @@ def _trials(library: Library, matcher: Matcher, likelihood: Likelihood) -> Trial
             matches.least, matches.lengths, holds, share * posterior * taxa.is_named[called]
         )
 
-    known = trial(KNOWN, np.arange(PIECES), np.zeros((PIECES, 2), np.int64), False)
+    known = trial(KNOWN, np.arange(PIECES), nothing_hidden(pieces), False)
     lone = Trials(*(column[is_alone] for column in known))
     trials = [
         known,
