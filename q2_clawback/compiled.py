@@ -15,6 +15,7 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.types import unliteral
 from numba.extending import intrinsic
 
 CACHE_LINE = 64
@@ -26,6 +27,9 @@ def compiled(function: Callable | None = None, **options: Any) -> Any:
     if function is None:
         return partial(compiled, **options)
     dispatcher = numba.njit(function, nogil=True, error_model="numpy", **options)
+    # Called from compiled code, it would be compiled again for every constant that it is given.
+    template = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda args, kws: template([*map(unliteral, args)], kws)
     with suppress(RuntimeError):  # Neither the package nor the user's cache folder is writable.
         dispatcher._cache = _Cache(function)
     return dispatcher

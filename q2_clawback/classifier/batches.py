@@ -8,7 +8,7 @@ from typing import Callable, TypeVar
 
 import numpy as np
 
-from ..compiled import compiled
+from ..compiled import kernel
 from ..progress import Progress
 from ..sequences.packed import Sequences
 from .assessment import LONGEST_READ
@@ -41,7 +41,8 @@ def map_batches(
         return
     order = which
     if similar:
-        prefixes = _prefixes(reads.letters, reads.starts[which], reads.stops[which])
+        prefixes = np.zeros((len(which), SORTED_BYTES), np.uint8)
+        _pack(reads.letters, reads.starts[which], reads.stops[which], prefixes)
         order = which[np.argsort(prefixes.view(f"S{SORTED_BYTES}").ravel(), kind="stable")]
         del prefixes
     load = np.cumsum(np.maximum(reads.lengths[order] / TYPICAL_LENGTH, 1))
@@ -64,11 +65,9 @@ def map_batches(
         pool.shutdown(cancel_futures=True)
 
 
-@compiled
-def _prefixes(letters: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
-    prefixes = np.zeros((len(starts), SORTED_BYTES), np.uint8)
+@kernel
+def _pack(letters: np.ndarray, starts: np.ndarray, stops: np.ndarray, prefixes: np.ndarray) -> None:
     for read in range(len(starts)):
         own = letters[starts[read] : stops[read]]
         for position in range(min(len(own), 4 * SORTED_BYTES)):
             prefixes[read, position >> 2] |= (own[position] >> 1 & 3) << 6 - 2 * (position & 3)
-    return prefixes

@@ -14,7 +14,7 @@ import numpy as np
 from ...compiled import kernel, prefetch
 from ...sequences.packed import Sequences
 from .seeds import SEEDS, seeds_of
-from .tally import Tally, clear_votes, count_votes, tally_for
+from .tally import Ceilings, Tally, clear_votes, count_votes, tally_for
 from .votes import BLOCK, MOST_TIES, MOST_VOTES, ONE, SHORTLIST, list_leaders
 
 # A read may read this many postings, but has at least so many seeds vote.
@@ -74,7 +74,7 @@ class SeedIndex:
         lists = Shortlists(
             np.zeros(len(reads) + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.uint8)
         )
-        scratch = tally_for(self.size), _room(reads), np.zeros(MOST_VOTES, np.int32)
+        scratch = *tally_for(self.size), _room(reads), np.zeros(MOST_VOTES, np.int32)
         _search(*reads.arrays, hidden, index, self.sparseness, *lists, *scratch)
         return Shortlists(lists.bounds, *(one[: lists.bounds[-1]] for one in lists[1:]))
 
@@ -157,6 +157,7 @@ def _search(
     entries: np.ndarray,
     counts: np.ndarray,
     tally: Tally,
+    ceilings: Ceilings | None,
     seeds: np.ndarray,
     sizes: np.ndarray,
 ) -> None:
@@ -176,9 +177,9 @@ def _search(
             seeds[cast] = seeds[place]
             cast += (sizes[place] > 0) & (sizes[place] <= longest)
         unseen, start = tally.by_entry[hidden[read, 0] : hidden[read, 1]], ends[read]
-        leading = tally.leading[: count_votes(seeds[:cast], index, unseen, tally)]
+        leading = tally.leading[: count_votes(seeds[:cast], index, unseen, tally, ceilings)]
         ends[read + 1] = start + list_leaders(votes, leading, cast, entries[start:], counts[start:])
-        clear_votes(tally, leading)
+        clear_votes(tally, ceilings, leading)
 
 
 @kernel

@@ -21,41 +21,45 @@ HOPEFUL_BLOCKS = 96
 
 
 class Tally(NamedTuple):
-    """Room for one read at a time. `by_entry` and `by_block` are the tables before them, flat."""
+    """Room for one read at a time. `by_entry` is `votes`, flat."""
 
     votes: np.ndarray
     by_entry: np.ndarray
-    ceilings: np.ndarray
-    by_block: np.ndarray
-    ceiling_rows: np.ndarray
     leading: np.ndarray
-    postings: np.ndarray
     peaks: np.ndarray
-    prunes: bool
 
 
-def tally_for(entries: int) -> Tally:
+class Ceilings(NamedTuple):
+    """Laid out as votes are, with a block in place of an entry."""
+
+    table: np.ndarray
+    by_block: np.ndarray
+    rows: np.ndarray
+    postings: np.ndarray
+
+
+def tally_for(entries: int) -> tuple[Tally, Ceilings | None]:
+    """Without ceilings, numba does not compile what uses them."""
     votes = aligned_zeros((-(-entries // BLOCK), BLOCK), np.uint8)
-    ceilings = aligned_zeros((-(-len(votes) // BLOCK), BLOCK), np.uint8)
-    return Tally(
-        votes,
-        votes.ravel(),
-        ceilings,
-        ceilings.ravel(),
-        np.arange(len(ceilings), dtype=np.uint32),
-        np.empty(len(votes), np.uint32),
-        np.empty(MOST_VOTES * len(votes) + 1, np.uint32),
-        aligned_zeros((BLOCK,), np.uint8),
-        len(votes) > FEW_BLOCKS,
+    leading, peaks = np.empty(len(votes), np.uint32), aligned_zeros((BLOCK,), np.uint8)
+    table = aligned_zeros((-(-len(votes) // BLOCK), BLOCK), np.uint8)
+    rows = np.arange(len(table), dtype=np.uint32)
+    ceilings = Ceilings(
+        table, table.ravel(), rows, np.empty(MOST_VOTES * len(votes) + 1, np.uint32)
     )
+    return Tally(votes, votes.ravel(), leading, peaks), ceilings if len(
+        votes
+    ) > FEW_BLOCKS else None
 
 
 @kernel
-def count_votes(voters: np.ndarray, index: tuple, hidden: np.ndarray, tally: Tally) -> int:
+def count_votes(
+    voters: np.ndarray, index: tuple, hidden: np.ndarray, tally: Tally, ceilings: Ceilings | None
+) -> int:
     """Write to `leading`, in order, blocks that hold all the leaders, and count them.
     `hidden` is the part of `by_entry` that may get no votes."""
-    if tally.prunes:
-        return _count_hopeful(voters, index, hidden, tally)
+    if ceilings is not None:
+        return _count_hopeful(voters, index, hidden, tally, ceilings)
     bounds, blocks, masks = index
     for seed in voters:
         for posting in range(bounds[seed], bounds[seed + 1]):
@@ -73,26 +77,28 @@ def count_votes(voters: np.ndarray, index: tuple, hidden: np.ndarray, tally: Tal
 
 
 @kernel
-def _count_hopeful(voters: np.ndarray, index: tuple, hidden: np.ndarray, tally: Tally) -> int:
+def _count_hopeful(
+    voters: np.ndarray, index: tuple, hidden: np.ndarray, tally: Tally, ceilings: Ceilings
+) -> int:
     """Count the blocks whose ceilings reach a floor, and lower that until it is below the bar."""
-    (bounds, blocks, masks), ceilings, postings = index, tally.by_block, tally.postings
-    ceilings[:] = 0
+    (bounds, blocks, masks), (table, by_block, rows, postings) = index, ceilings
+    by_block[:] = 0
     for seed in voters:
         for block in blocks[bounds[seed] : bounds[seed + 1]]:
-            ceilings[block] += 1
-    bar = find_bar(tally.ceilings, tally.ceiling_rows, len(voters), HOPEFUL_BLOCKS)
+            by_block[block] += 1
+    bar = find_bar(table, rows, len(voters), HOPEFUL_BLOCKS)
     floor, kept = MOST_VOTES + 1, 0
     while bar < floor:
         picked, added, floor = np.uint64(0), np.uint64(floor - bar), bar
         for seed in voters:
             for posting in range(bounds[seed], bounds[seed + 1]):
                 postings[picked] = posting
-                picked += np.uint64(np.uint64(ceilings[blocks[posting]] - floor) < added)
+                picked += np.uint64(np.uint64(by_block[blocks[posting]] - floor) < added)
         for posting in postings[:picked]:
             vote(tally.votes, blocks[posting], masks[posting])
         hidden[:], kept = 0, 0
-        for row in tally.ceiling_rows:
-            bits = at_least(tally.ceilings, row, floor)
+        for row in rows:
+            bits = at_least(table, row, floor)
             while bits:
                 tally.leading[kept] = BLOCK * row + np.int64(trailing_zeros(bits))
                 bits, kept = bits & bits - ONE, kept + 1
@@ -101,8 +107,8 @@ def _count_hopeful(voters: np.ndarray, index: tuple, hidden: np.ndarray, tally: 
 
 
 @kernel
-def clear_votes(tally: Tally, leading: np.ndarray) -> None:
-    if tally.prunes:
+def clear_votes(tally: Tally, ceilings: Ceilings | None, leading: np.ndarray) -> None:
+    if ceilings is not None:
         for block in leading:
             for lane in range(BLOCK):
                 tally.votes[block, lane] = 0
