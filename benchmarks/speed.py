@@ -6,7 +6,6 @@
 import sys
 import time
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -117,19 +116,15 @@ def start(work: Path) -> None:
         "i_reads": save_reads(all_variants()[::208], work / "few"),
         "o_classification": work / "scratch.qza",
     }
-    rows = [
+    turns = [
         [
-            "`sequence-variants-from-samples`",
-            sorted(
-                measure(OURS, "clawback", "sequence-variants-from-samples", *trivial)
-                for _ in range(5)
-            )[2],
+            measure(OURS, "clawback", "sequence-variants-from-samples", *trivial),
+            *(ours("classify", reference_paths(name), 1, **given) for name in V4_REFERENCES),
         ]
+        for _ in range(7)
     ]
-    rows += [
-        [f"`classify`, {name}", ours("classify", reference_paths(name), 5, **given)]
-        for name in V4_REFERENCES
-    ]
+    works = ["`sequence-variants-from-samples`", *(f"`classify`, {n}" for n in V4_REFERENCES)]
+    rows = [[name, sorted(costs)[3]] for name, costs in zip(works, zip(*turns))]
     sequences, taxonomy = reference_paths(V4_REFERENCES[-1])
     words = options(i_reference_sequences=sequences, i_reference_taxonomy=taxonomy, **given)
     rows.append(
@@ -171,13 +166,15 @@ def whole_genes(work: Path) -> None:
     print_table("Whole genes", COMPARED, map(row, (0.005, 0.05)))
 
 
-def seconds_to_classify(model, reads: Sequences, threads: int = 1) -> float:
-    def once() -> float:
+def seconds_to_classify(model, reads: Sequences) -> np.ndarray:
+    """With one thread and with two, taken in turns so that both meet the machine's changes."""
+
+    def once(threads: int) -> float:
         began = time.perf_counter()
         model.assess(reads, threads=threads).calls([UNIFORM], 0.7)
         return time.perf_counter() - began
 
-    return median(once() for _ in range(REPEATS))
+    return np.median([[once(1), once(2)] for _ in range(5)], axis=0)
 
 
 def tenfold(reference: Reference) -> Reference:
@@ -202,7 +199,7 @@ def growth(work: Path) -> None:
 
     def row(name: str) -> list[str]:
         model = fit(references[name])
-        one, two = (seconds_to_classify(model, reads, threads) for threads in (1, 2))
+        one, two = seconds_to_classify(model, reads)
         return [
             name,
             f"{1e6 * one / len(reads):.1f}",

@@ -6,8 +6,10 @@ import gc
 import os
 import resource
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Callable
 
 import joblib
 import platformdirs
@@ -25,6 +27,17 @@ def thread_count(n_jobs: int | str) -> int:
     if n_jobs in (0, "auto"):
         return cores
     return min(int(n_jobs), cores) if int(n_jobs) > 0 else max(cores + 1 + int(n_jobs), 1)
+
+
+@contextmanager
+def mapper(threads: int) -> Iterator[Callable]:
+    """A `map` on so many threads, which drops the work not yet begun when the context ends."""
+    pool = ThreadPoolExecutor(threads)
+    try:
+        # A lone worker would only fail to reuse the memory that this thread has freed.
+        yield pool.map if threads > 1 else map
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 @contextmanager

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from typing import Callable, TypeVar
 
 import numpy as np
 
 from ..compiled import kernel
+from ..machine import mapper
 from ..progress import Progress
 from ..sequences.packed import Sequences
 from .assessment import LONGEST_READ
@@ -52,17 +52,12 @@ def map_batches(
     edges = np.searchsorted(load, load[-1] * np.arange(1, count) / count, "right")
     batches = [batch for batch in np.split(order, edges) if len(batch)]
 
-    pool, done = ThreadPoolExecutor(threads), 0
-    try:
-        progress(step, done, len(which))
-        # Another thread would not reuse the memory that this one has freed.
-        results = pool.map(work, batches) if threads > 1 else map(work, batches)
-        for batch, result in zip(batches, results):
+    progress(step, done := 0, len(which))
+    with mapper(threads) as each:
+        for batch, result in zip(batches, each(work, batches)):
             done += len(batch)
             progress(step, done, len(which))
             yield batch, result
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 @kernel

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from ..machine import mapper
 from ..messages import few
 from ..progress import Progress, silent
 from .packed import Sequences
@@ -117,14 +117,12 @@ def _place_all(place: Placer, reference: Sequences, threads: int, progress: Prog
     """In batches, since the other strand of a batch may have to be written out."""
     batch_of = np.cumsum(reference.lengths) // LETTERS_PER_BATCH
     batches = np.split(np.arange(len(reference)), np.flatnonzero(np.diff(batch_of)) + 1)
-    pool, parts = ThreadPoolExecutor(threads), []
-    try:
-        placed = pool.map(lambda batch: on_either_strand(place, reference.take(batch)), batches)
+    parts = []
+    with mapper(threads) as each:
+        placed = each(lambda batch: on_either_strand(place, reference.take(batch)), batches)
         for batch, part in zip(batches, placed):
             parts.append(part)
             progress(STEP, batch[-1] + 1, len(reference))
-    finally:
-        pool.shutdown(cancel_futures=True)
     return Placement(*map(np.concatenate, zip(*parts)))
 
 

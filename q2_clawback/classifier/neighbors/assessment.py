@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ...machine import mapper
 from ...sequences.packed import Sequences
 from ...sequences.strands import reverse_complemented
 from ...taxonomy import species_level
@@ -31,8 +32,9 @@ class AlignedReads:
         model: Any,
         reads: Sequences,
         batches: list[tuple[np.ndarray, tuple[np.ndarray, Candidates]]],
+        threads: int,
     ) -> None:
-        self.model, self.taxa, self._given = model, model.taxa, reads
+        self.model, self.taxa, self._given, self._threads = model, model.taxa, reads, threads
         self._batches = [(batch, candidates) for batch, (_, candidates) in batches]
         facts, self.on_target = np.zeros((6, len(reads)), np.int32), np.zeros(len(reads), bool)
         for batch, (own, candidates) in batches:
@@ -53,7 +55,9 @@ class AlignedReads:
 
     def calls(self, priors: Sequence[Prior], confidence: float | None) -> list[Calls]:
         results = [Calls.unassigned(self.taxa, len(self._given), confidence) for _ in priors]
-        for batch, candidates in self._batches:
+
+        def call_batch(part: tuple[np.ndarray, Candidates]) -> None:
+            batch, candidates = part
             found = self.on_target[batch]
             reads = batch[found]
             presence, say = self._presence_and_say(batch)
@@ -65,6 +69,9 @@ class AlignedReads:
                     presence[found], taxon, prior, self._least[reads] == 0
                 )
                 result.put(reads, Calls.cut(self.taxa, taxon, posterior, confidence, own))
+
+        with mapper(self._threads) as each:
+            list(each(call_batch, self._batches))
         return results
 
     def ties(self) -> sparse.csr_matrix:

@@ -50,12 +50,6 @@ class Neighbors:
             return facts, self.likelihood.candidates(matches)
 
         everything = np.arange(len(reads))
-        return AlignedReads(
-            self,
-            reads,
-            list(
-                map_batches(
-                    assess_batch, reads, everything, BATCH_SIZE * threads, threads, progress
-                )
-            ),
-        )
+        size = BATCH_SIZE * threads
+        batches = list(map_batches(assess_batch, reads, everything, size, threads, progress))
+        return AlignedReads(self, reads, batches, threads)
