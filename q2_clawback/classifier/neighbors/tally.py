@@ -42,14 +42,13 @@ def tally_for(entries: int) -> tuple[Tally, Ceilings | None]:
     """Without ceilings, numba does not compile what uses them."""
     votes = aligned_zeros((-(-entries // BLOCK), BLOCK), np.uint8)
     leading, peaks = np.empty(len(votes), np.uint32), aligned_zeros((BLOCK,), np.uint8)
+    tally = Tally(votes, votes.ravel(), leading, peaks)
+    if len(votes) <= FEW_BLOCKS:
+        return tally, None
     table = aligned_zeros((-(-len(votes) // BLOCK), BLOCK), np.uint8)
     rows = np.arange(len(table), dtype=np.uint32)
-    ceilings = Ceilings(
-        table, table.ravel(), rows, np.empty(MOST_VOTES * len(votes) + 1, np.uint32)
-    )
-    return Tally(votes, votes.ravel(), leading, peaks), ceilings if len(
-        votes
-    ) > FEW_BLOCKS else None
+    postings = np.empty(MOST_VOTES * len(votes) + 1, np.uint32)
+    return tally, Ceilings(table, table.ravel(), rows, postings)
 
 
 @kernel
